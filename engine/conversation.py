@@ -1,0 +1,68 @@
+"""The current branch of a chat, and the ways to add to it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import ChainringError
+from engine.turn import CallState, Turn, TurnState, new_id
+
+if TYPE_CHECKING:
+    from engine.store.chats import ChatStore
+
+
+class Conversation:
+    """Lives in memory; given a store, it loads from it and saves every change to it."""
+
+    def __init__(self, store: ChatStore | None = None, chat_id: str | None = None) -> None:
+        self.id = chat_id or new_id()
+        self.turns: list[Turn] = store.branch(chat_id) if store and chat_id else []
+        self._store = store
+
+    @property
+    def last(self) -> Turn:
+        return self.turns[-1]
+
+    def ask(self, message: str) -> Turn:
+        self._close_last()
+        return self._begin(len(self.turns), Turn(message))
+
+    def redo(self, turn_id: str, message: str | None = None) -> Turn:
+        """Branch off at a turn: regenerate its reply, or answer an edited `message` in its place."""
+        index = [turn.id for turn in self.turns].index(turn_id)
+        self._close_last()
+        old = self.turns[index]
+        changes = [call for call in old.calls if call.effect.may_change and call.state.has_run]
+        return self._begin(index, Turn(message or old.message, earlier_changes=old.earlier_changes + changes))
+
+    def decide(self, call_id: str, approved: bool, arguments: dict[str, Any] | None = None) -> None:
+        """Settle a waiting call, with the arguments as the user left them."""
+        call = next((call for call in self.last.calls if call.id == call_id), None)
+        if call is None or call.state is not CallState.WAITING:
+            raise ChainringError("That call no longer waits for a decision. Reopen the chat to see its outcome.")
+        if not approved:
+            call = replace(call, state=CallState.DENIED, error="The user denied this call. It did not run.")
+        elif arguments is None or arguments == call.arguments:
+            call = replace(call, state=CallState.APPROVED)
+        else:
+            call = replace(call, state=CallState.APPROVED, arguments=arguments, proposed=call.arguments)
+        self.last.update_call(call)
+        self.last.state = TurnState.RUNNING
+        self.save()
+
+    def save(self) -> None:
+        if self._store:
+            self._store.save_turn(self.id, self.last)
+
+    def _begin(self, index: int, turn: Turn) -> Turn:
+        turn.parent_id = self.turns[index - 1].id if index else None
+        if self._store:
+            self._store.save_turn(self.id, turn)
+        self.turns[index:] = [turn]
+        return turn
+
+    def _close_last(self) -> None:
+        if self.turns and self.last.state in (TurnState.RUNNING, TurnState.WAITING):
+            self.last.abandon()
+            self.save()

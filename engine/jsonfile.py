@@ -1,0 +1,44 @@
+"""Small JSON files that the window and the command line may change at the same time."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from engine.errors import ChainringError
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """The object in the file; an empty one if there is no file."""
+    try:
+        content = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise ChainringError(f"Could not read {path}: {error}. Correct the file or move it away.") from error
+    if not isinstance(content, dict):
+        raise ChainringError(f"{path} does not hold a JSON object. Correct the file or move it away.")
+    return content
+
+
+@contextmanager
+def editing_json(path: Path) -> Iterator[dict[str, Any]]:
+    """Lend the file's object for changes, which replace the file whole or not at all."""
+    from filelock import FileLock
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock", timeout=5):
+            content = read_json(path)
+            yield content
+            with open(f"{path}.new", "w", encoding="utf-8") as draft:
+                json.dump(content, draft, indent=2)
+                draft.flush()
+                os.fsync(draft.fileno())
+            os.replace(draft.name, path)
+    except OSError as error:
+        raise ChainringError(
+            f"Could not save {path}: {error}. Check that the disk has room and the folder is writable."
+        ) from error

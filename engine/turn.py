@@ -1,0 +1,139 @@
+"""The record of one turn. It is all the state there is: the prompt is made from it, and a turn resumes from it."""
+
+import json
+import time
+import uuid
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from engine.tools.effect import Effect
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+class CallState(StrEnum):
+    PROPOSED = "proposed"
+    WAITING = "waiting"  # for the user's decision
+    APPROVED = "approved"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"  # it ran, and raised
+    REJECTED = "rejected"  # it never ran: no such tool, bad arguments, switched off, stopped
+    DENIED = "denied"
+    UNKNOWN = "unknown"  # it was cut off while running, so a change may or may not have happened
+
+    @property
+    def is_open(self) -> bool:
+        return self in (CallState.PROPOSED, CallState.WAITING, CallState.APPROVED, CallState.RUNNING)
+
+    @property
+    def has_run(self) -> bool:
+        return self in (CallState.DONE, CallState.FAILED, CallState.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Call:
+    """Frozen, so that an event can carry it to another thread."""
+
+    name: str
+    arguments: dict[str, Any]
+    id: str = field(default_factory=new_id)
+    state: CallState = CallState.PROPOSED
+    effect: Effect = Effect.UNDECLARED
+    source: str = ""  # the toolkit's title
+    reason: str = ""  # why it waits for approval
+    proposed: dict[str, Any] | None = None  # the model's arguments, where the user edited them
+    result: Any = None  # whole, as JSON values
+    error: str = ""
+    shortened: str | None = None  # what the model sees, where the outcome was cut to fit
+    reused: bool = False  # the outcome is an earlier call's; nothing ran this time
+    seconds: float = 0.0
+
+    @property
+    def outcome(self) -> str:
+        """The result or the error, as text."""
+        if self.error:
+            return self.error
+        return self.result if isinstance(self.result, str) else json.dumps(self.result, ensure_ascii=False)
+
+    def cut_off(self) -> "Call":
+        """This open call, after a stop or a kill."""
+        if self.state is CallState.RUNNING:
+            return replace(self, state=CallState.UNKNOWN, error="Interrupted while running; its outcome is unknown.")
+        return replace(self, state=CallState.REJECTED, error="Stopped before it ran.")
+
+
+@dataclass
+class Step:
+    """One response of the model, and the calls that it asked for."""
+
+    briefing: str = ""  # what Chainring told the model first: the date, new tools, corrections
+    offered: list[str] = field(default_factory=list)
+    thinking: str = ""
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+
+
+class TurnState(StrEnum):
+    RUNNING = "running"  # found so in the store with no run alive, it was interrupted and can resume
+    WAITING = "waiting"
+    DONE = "done"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+@dataclass
+class Timings:
+    first_token_seconds: float | None = None
+    total_seconds: float = 0.0
+    writing_seconds: float = 0.0
+    tokens_written: int = 0
+    tokens_read: int = 0  # beyond the cache
+    context_used: int = 0
+    context_length: int = 0
+
+    @property
+    def tokens_per_second(self) -> float:
+        return self.tokens_written / self.writing_seconds if self.writing_seconds else 0.0
+
+
+@dataclass
+class Turn:
+    message: str
+    id: str = field(default_factory=new_id)
+    parent_id: str | None = None  # turns with one parent are branches
+    created: float = field(default_factory=time.time)
+    state: TurnState = TurnState.RUNNING
+    model: str = ""
+    tools_enabled: int = 0
+    steps: list[Step] = field(default_factory=list)
+    earlier_changes: list[Call] = field(default_factory=list)  # made by the replies that this one replaces
+    notices: list[str] = field(default_factory=list)
+    error: str = ""
+    timings: Timings = field(default_factory=Timings)
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for step in self.steps for call in step.calls]
+
+    @property
+    def offered(self) -> list[str]:
+        return list(dict.fromkeys(name for step in self.steps for name in step.offered))
+
+    @property
+    def answer(self) -> str:
+        return "\n\n".join(step.text.strip() for step in self.steps if step.text.strip())
+
+    def update_call(self, changed: Call) -> Call:
+        for step in self.steps:
+            step.calls = [changed if call.id == changed.id else call for call in step.calls]
+        return changed
+
+    def abandon(self) -> None:
+        self.state = TurnState.STOPPED
+        for call in self.calls:
+            if call.state.is_open:
+                self.update_call(call.cut_off())

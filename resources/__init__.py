@@ -1,0 +1,1 @@
+"""Data that ships with Chainring: prompts, catalogues, icons and themes."""
