@@ -1,0 +1,52 @@
+"""The models that Chainring knows how to fetch, as listed in resources/models.toml."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from engine.paths import home
+
+
+@dataclass(frozen=True)
+class CatalogueModel:
+    name: str
+    title: str
+    summary: str
+    licence: str
+    repository: str
+    file: str
+    size: int
+    sha256: str
+    cache_per_token: int
+    revision: str = "main"
+    built_size: int = 0
+    for_tests: bool = False
+
+    @property
+    def path(self) -> Path:
+        return models_folder() / f"{self.name}.gguf"
+
+    @property
+    def workshop(self) -> Path:
+        """Where an unfinished download or build is kept."""
+        return models_folder() / f"{self.name}.unfinished"
+
+    @property
+    def gguf_size(self) -> int:
+        return self.built_size or self.size
+
+
+def models_folder() -> Path:
+    return home() / "models"
+
+
+@cache
+def catalogue() -> dict[str, CatalogueModel]:
+    entries = tomllib.loads(files("resources").joinpath("models.toml").read_text("utf-8"))
+    return {name: CatalogueModel(name, **entry) for name, entry in entries.items()}
+
+
+def catalogue_model(name: str) -> CatalogueModel | None:
+    return catalogue().get(name.lower())

@@ -1,0 +1,71 @@
+"""From a model's name to the file that llama.cpp loads, or to Ollama."""
+
+import os
+from pathlib import Path
+
+from engine.errors import ChainringError
+from engine.models import machine
+from engine.models.catalogue import catalogue_model
+from engine.models.gguf_header import read_header
+from engine.models.ollama_store import stored_model
+from engine.models.progress import format_size
+from engine.settings import load_settings
+
+
+def names_a_file(name: str) -> bool:
+    if name.startswith(("hf.co/", "huggingface.co/")):  # Ollama's names for these may end in .gguf
+        return False
+    return name.lower().endswith(".gguf") or name.startswith(("~", "./", "../")) or Path(name).is_absolute()
+
+
+def gguf_path(name: str) -> Path | None:
+    """The file to load with llama.cpp, or None for a model that the Ollama server should run."""
+    if model := catalogue_model(name):
+        if not model.path.is_file():
+            raise ChainringError(
+                f"{model.title} has not been downloaded yet. Get it on the Models screen, "
+                f"or run `chainring models get {model.name}`."
+            )
+        return model.path
+    if names_a_file(name):
+        path = Path(os.path.expanduser(name)).absolute()
+        if not os.path.isfile(path):
+            raise ChainringError(
+                f"There is no model file at {path}. Check the path, or run `chainring models list` to choose another."
+            )
+        return path
+    stored = stored_model(name)
+    return stored if stored and machine.has_llama() and _local_ollama_is_down() else None
+
+
+def check_loadable(path: Path, context_length: int) -> None:
+    """Say what is wrong in plain words, before llama.cpp says it in a crash."""
+    machine.require_llama(path.name)
+    header = read_header(path)
+    needed = machine.memory_needed(header.file_size, machine.cache_size(header, context_length))
+    if machine.memory_fit(needed) == "too large" and not machine.llama_uses_graphics_memory():
+        raise ChainringError(
+            f"There is too little memory for {path.name}: with a context of {context_length:,} tokens it needs about "
+            f"{format_size(needed)}, and this computer has {format_size(machine.total_memory())}. "
+            "Choose a smaller model, or a shorter context length in Settings."
+        )
+
+
+def display_name(name: str) -> str:
+    """As in "llama3.1:8b · Ollama". Asks no server, so the window's thread may call it."""
+    if catalogue_model(name):
+        return f"{name} · llama.cpp"
+    return f"{Path(name).stem} · llama.cpp" if names_a_file(name) else f"{name} · Ollama"
+
+
+def _local_ollama_is_down() -> bool:
+    from engine.backends.ollama_server import OllamaServer
+
+    server = OllamaServer(load_settings())
+    if not server.is_local:
+        return False
+    try:
+        server.request("GET", "/api/version")
+    except ChainringError:
+        return True
+    return False
