@@ -1,0 +1,95 @@
+"""What every backend does: load a model, and continue a conversation."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from engine.backends.family import Family
+from engine.errors import ChainringError
+from engine.stop import StopToken
+
+
+class GenerationError(ChainringError):
+    """One generation went wrong, and the same request may well succeed."""
+
+
+class PromptTooLong(ChainringError):
+    """The prompt does not fit the context. No backend cuts it."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A call as the model wrote it, not yet checked."""
+
+    name: str
+    arguments: Any
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+    calls: tuple[Proposal, ...] = ()  # native style only, as is `tool_name`
+    tool_name: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    opening: str = ""  # the reply's first words, which the model continues
+    schema: Mapping[str, Any] | None = None  # holds the continuation to JSON of this shape
+    tools: tuple[Mapping[str, Any], ...] = ()  # native style only
+    max_tokens: int | None = None
+    temperature: float = 0.0
+    top_p: float = 1.0
+    weigh: bool = False  # report the odds of each token
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str = ""
+    thinking: str = ""
+    calls: tuple[Proposal, ...] = ()
+    odds: Mapping[str, float] = field(default_factory=dict)  # of the likeliest tokens here, before any constraint
+
+
+@dataclass(frozen=True)
+class Ending:
+    """The last item of every generation that was not cancelled."""
+
+    cut_short: bool  # by `max_tokens` or a full context
+    prompt_tokens: int
+    tokens_read: int  # the prompt's tokens beyond the cache, where the backend tells
+    tokens_written: int
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    family: Family
+    context_length: int
+    device: str
+    fingerprint: str  # changes when the weights or the engine behind them do
+    special_tokens: tuple[str, ...] = ()
+    native: bool = False  # the server has its own call parser for this model
+    can_open: bool = True
+    can_constrain: bool = True
+    can_weigh: bool = True
+
+
+class Backend(Protocol):
+    """Only its scheduler calls a backend, so never from two threads at once."""
+
+    def is_loaded(self) -> bool: ...
+
+    def load(self, stop: StopToken) -> ModelInfo: ...
+
+    def generate(self, request: Request, stop: StopToken) -> Iterator[Piece | Ending]: ...
+
+    def unload(self) -> None: ...
+
+
+ODDS_PER_TOKEN = 20  # the most that Ollama gives
+
+
+def device_name(gpu_share: float) -> str:
+    return "GPU" if gpu_share >= 1 else "CPU and GPU" if gpu_share > 0 else "CPU"

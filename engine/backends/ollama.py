@@ -1,0 +1,182 @@
+"""A model on an Ollama server."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from engine.backends.base import (
+    ODDS_PER_TOKEN,
+    Ending,
+    GenerationError,
+    Message,
+    ModelInfo,
+    Piece,
+    PromptTooLong,
+    Proposal,
+    Request,
+    device_name,
+)
+from engine.backends.family import family_for
+from engine.backends.ollama_server import OllamaRefusal, OllamaServer
+from engine.backends.probe import probe
+from engine.errors import ChainringError
+from engine.jsonfile import editing_json, read_json
+from engine.paths import home
+from engine.settings import Settings, load_settings
+from engine.stop import StopToken
+
+KEEP_ALIVE = "30m"
+CONTROL_TOKEN, USER_DEFINED_TOKEN = 3, 4  # GGUF's token types
+
+
+class OllamaBackend:
+    def __init__(self, name: str, settings: Settings) -> None:
+        self._name = name
+        self._server = OllamaServer(settings)
+        self._context_length = settings.context_length
+        self._stop_tokens: list[str] = []
+        self._thinks = self._remote = False
+
+    def is_loaded(self) -> bool:
+        return not self._remote and bool(self._entry("/api/ps", StopToken()))
+
+    def load(self, stop: StopToken) -> ModelInfo:
+        with self._explaining_refusals():
+            self._refuse_cloud(bool(re.search(r"[:-]cloud$", self._name, re.IGNORECASE)))
+            shown = self._server.request("POST", "/api/show", {"model": self._name}, stop)
+            self._remote = bool(shown.get("remote_host"))
+            self._refuse_cloud(self._remote)
+            capabilities, facts = shown.get("capabilities", ()), shown.get("model_info") or {}
+            family = family_for(f"{shown.get('template', '')} {facts.get('tokenizer.ggml.pre', '')}")
+            own_stops = re.findall(r'^stop\s+"(.+)"$', shown.get("parameters", ""), re.MULTILINE)
+            self._stop_tokens = list(dict.fromkeys([*own_stops, *family.stop_tokens]))
+            self._thinks = "thinking" in capabilities
+            has_parser = bool(re.search(r"^(PARSER|RENDERER) ", shown.get("modelfile", ""), re.MULTILINE))
+            self._server.request("POST", "/api/chat", self._body(Request(())), stop)
+            running = self._entry("/api/ps", stop)
+            version = self._server.request("GET", "/api/version", stop=stop).get("version")
+            info = ModelInfo(
+                family=family,
+                context_length=running.get("context_length") or self._context_length,
+                device=device_name(running.get("size_vram", 0) / (running.get("size") or 1)),
+                fingerprint=f"ollama {version} {running.get('digest', self._name)}",
+                native="tools" in capabilities and (self._thinks or has_parser or self._remote),
+            )
+            return self._with_findings(info, stop)
+
+    def generate(self, request: Request, stop: StopToken) -> Iterator[Piece | Ending]:
+        with self._explaining_refusals():
+            for reply in self._server.stream("/api/chat", self._body(request), stop):
+                if (piece := _piece(reply)) != Piece():
+                    yield piece
+                if reply.get("done"):
+                    cut_short = reply.get("done_reason") == "length"
+                    yield Ending(cut_short, reply.get("prompt_eval_count", 0), 0, reply.get("eval_count", 0))
+                    return
+        raise GenerationError("Ollama ended the reply before it was complete. Try again, or choose another model.")
+
+    def unload(self) -> None:
+        """The server frees the model itself, and other programs may be using it."""
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        opening = [Message("assistant", request.opening)] if request.opening else []
+        # A change to `num_ctx` or `shift` would reload the model, so every request has the same.
+        body: dict[str, Any] = {
+            "model": self._name,
+            "messages": [_message(message) for message in (*request.messages, *opening)],
+            "truncate": False,
+            "shift": False,
+            "keep_alive": KEEP_ALIVE,
+            "options": {
+                "num_ctx": self._context_length,
+                "num_predict": request.max_tokens or self._context_length,
+                "temperature": request.temperature,
+                "top_p": request.top_p,
+                "repeat_penalty": 1.0,  # a penalty corrupts copied numbers and ids
+                "stop": self._stop_tokens,
+            },
+        }
+        if request.schema is not None:
+            body["format"] = request.schema
+        if request.tools:
+            body["tools"] = request.tools
+        if request.weigh:
+            body |= {"logprobs": True, "top_logprobs": ODDS_PER_TOKEN}
+        if self._thinks and request.max_tokens and request.schema is None:
+            body["think"] = False  # thinking would use up a short side question's tokens
+        return body
+
+    def _entry(self, path: str, stop: StopToken) -> dict[str, Any]:
+        names = (self._name.lower(), f"{self._name.lower()}:latest")
+        listed = self._server.request("GET", path, stop=stop).get("models") or []
+        return next((entry for entry in listed if entry.get("name", "").lower() in names), {})
+
+    def _with_findings(self, info: ModelInfo, stop: StopToken) -> ModelInfo:
+        """What is slow to find out is found once for each server version and model."""
+        path = home() / "probes.json"
+        findings = read_json(path).get(info.fingerprint)
+        if findings is None:
+            findings = probe(self, info, stop) | {"special_tokens": self._special_tokens(stop)}
+            with editing_json(path) as known:
+                known[info.fingerprint] = findings
+        return replace(info, **findings | {"special_tokens": tuple(findings["special_tokens"])})
+
+    def _special_tokens(self, stop: StopToken) -> list[str]:
+        shown = self._server.request("POST", "/api/show", {"model": self._name, "verbose": True}, stop)
+        facts = shown.get("model_info") or {}
+        tokens, kinds = facts.get("tokenizer.ggml.tokens") or (), facts.get("tokenizer.ggml.token_type") or ()
+        return [token for token, kind in zip(tokens, kinds, strict=False) if kind in (CONTROL_TOKEN, USER_DEFINED_TOKEN)]
+
+    def _refuse_cloud(self, in_cloud: bool) -> None:
+        settings = load_settings()
+        if in_cloud and (settings.offline or not settings.allow_cloud_models):
+            raise ChainringError(
+                f"{self._name} runs in Ollama's cloud, so your chat would leave this machine. "
+                "Choose a local model, or allow cloud models in Settings and switch Offline off."
+            )
+
+    @contextmanager
+    def _explaining_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except OllamaRefusal as refusal:
+            if refusal.status == 404:
+                raise ChainringError(
+                    f"Ollama has no model named {self._name}. Get it with `chainring models get {self._name}`, "
+                    "or choose one from `chainring models list`."
+                ) from refusal
+            if re.search(r"context (length|size)", refusal.reason):
+                raise PromptTooLong(refusal.reason) from refusal
+            if "memory" in refusal.reason:
+                raise ChainringError(
+                    f"There is too little memory for {self._name}: {refusal.reason}. "
+                    "Close other programs, lower the context length, or choose a smaller model."
+                ) from refusal
+            if refusal.status == 200 or refusal.status >= 500:
+                raise GenerationError(str(refusal)) from refusal
+            raise
+
+
+def _message(message: Message) -> dict[str, Any]:
+    sent: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.calls:
+        sent["tool_calls"] = [{"function": {"name": call.name, "arguments": call.arguments}} for call in message.calls]
+    if message.tool_name:
+        sent["tool_name"] = message.tool_name
+    return sent
+
+
+def _piece(reply: dict[str, Any]) -> Piece:
+    message = reply.get("message") or {}
+    functions = [call.get("function", {}) for call in message.get("tool_calls") or ()]
+    likeliest = (reply.get("logprobs") or [{}])[0].get("top_logprobs") or ()
+    return Piece(
+        text=message.get("content") or "",
+        thinking=message.get("thinking") or "",
+        calls=tuple(Proposal(function.get("name", ""), function.get("arguments")) for function in functions),
+        # Reversed, so that the likelier of two tokens with one text is kept.
+        odds={entry["token"]: math.exp(entry["logprob"]) for entry in reversed(likeliest)},
+    )

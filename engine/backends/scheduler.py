@@ -1,0 +1,148 @@
+"""One scheduler owns each model, and lends it for one generation at a time."""
+
+import atexit
+import heapq
+import itertools
+import threading
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from engine.backends.base import Backend, Ending, ModelInfo, Piece, Request
+from engine.errors import Stopped
+from engine.events import Working
+from engine.models.locate import gguf_path
+from engine.settings import Settings
+from engine.stop import StopToken
+
+Item = TypeVar("Item")
+
+
+class Priority(IntEnum):
+    LIVE = 0
+    BACKGROUND = 1
+    IDLE = 2  # titles, checks and reading ahead: other work stops it at once
+
+
+@dataclass(order=True)
+class _Job:
+    priority: Priority
+    number: int
+    work: Callable[[StopToken], Iterable[Any]] = field(compare=False)
+    stop: StopToken = field(compare=False, default_factory=StopToken)
+    output: SimpleQueue[Any] = field(compare=False, default_factory=SimpleQueue)  # items, then None or an error
+
+
+class Scheduler:
+    """Jobs run on a thread of its own, so a slow reader never holds the model, and Stop never waits for it."""
+
+    def __init__(self, name: str, backend: Backend) -> None:
+        self.name = name
+        self._backend = backend
+        self._info: ModelInfo | None = None
+        self._lock = threading.Lock()
+        self._numbers = itertools.count()
+        self._waiting: list[_Job] = []
+        self._running: _Job | None = None
+        self._thread: threading.Thread | None = None
+
+    def load(self, stop: StopToken, priority: Priority = Priority.LIVE) -> Generator[Working, None, ModelInfo]:
+        def work(job_stop: StopToken) -> Iterable[Working]:
+            if self._info is None or not self._backend.is_loaded():
+                yield Working("loading")
+                self._info = self._backend.load(job_stop)
+
+        if (running := self._running) and running.priority < Priority.IDLE and not running.stop.stopped:
+            yield Working("waiting")
+        yield from self._lend(work, stop, priority)
+        assert self._info
+        return self._info
+
+    def generate(
+        self, request: Request, stop: StopToken, priority: Priority = Priority.LIVE
+    ) -> Generator[Piece | Ending, None, None]:
+        """Closing the generator cancels the generation."""
+        return self._lend(lambda job_stop: self._backend.generate(request, job_stop), stop, priority)
+
+    def unload(self) -> None:
+        """Cancel all work and free the memory. The next turn loads the model again."""
+        with self._lock:
+            jobs, thread = [*self._waiting, self._running], self._thread
+        for job in filter(None, jobs):
+            job.stop.stop()
+        if thread:
+            thread.join()
+        self._backend.unload()
+
+    def _lend(
+        self, work: Callable[[StopToken], Iterable[Item]], stop: StopToken, priority: Priority
+    ) -> Generator[Item, None, None]:
+        job = _Job(priority, next(self._numbers), work)
+        try:
+            with stop.interrupting(lambda: job.output.put(Stopped())):
+                self._submit(job)
+                while (item := job.output.get()) is not None:
+                    stop.raise_if_stopped()
+                    if isinstance(item, Exception):
+                        raise item
+                    yield item
+        finally:
+            job.stop.stop()
+
+    def _submit(self, job: _Job) -> None:
+        with self._lock:
+            heapq.heappush(self._waiting, job)
+            if self._running and job.priority < self._running.priority == Priority.IDLE:
+                self._running.stop.stop()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._serve, name=f"model {self.name}", daemon=True)
+                self._thread.start()
+
+    def _serve(self) -> None:
+        while job := self._next_job():
+            try:
+                job.stop.raise_if_stopped()
+                for item in job.work(job.stop):
+                    job.output.put(item)
+                job.output.put(None)
+            except Exception as error:  # noqa: BLE001 - raised again on the borrower's thread
+                job.output.put(Stopped() if job.stop.stopped else error)
+
+    def _next_job(self) -> _Job | None:
+        with self._lock:
+            self._running = heapq.heappop(self._waiting) if self._waiting else None
+            if self._running is None:
+                self._thread = None
+            return self._running
+
+
+_schedulers: dict[tuple[object, ...], Scheduler] = {}
+_schedulers_lock = threading.Lock()
+
+
+def shared_model(name: str, settings: Settings) -> Scheduler:
+    """The scheduler of an Ollama name, a catalogue name or a GGUF file. It loads nothing yet."""
+    backend: Backend
+    if path := gguf_path(name):
+        from engine.backends.llama.process import LlamaBackend
+
+        key: tuple[object, ...] = (path.resolve(), settings.context_length)
+        backend = LlamaBackend(path.resolve(), settings.context_length)
+    else:
+        from engine.backends.ollama import OllamaBackend
+        from engine.backends.ollama_server import OllamaServer
+
+        key = (OllamaServer(settings).address, name, settings.context_length)
+        backend = OllamaBackend(name, settings)
+    with _schedulers_lock:
+        return _schedulers.setdefault(key, Scheduler(name, backend))
+
+
+@atexit.register
+def unload_models(keep: Iterable[Scheduler] = ()) -> None:
+    with _schedulers_lock:
+        unwanted = set(_schedulers.values()).difference(keep)
+    for scheduler in unwanted:
+        scheduler.unload()
