@@ -5,7 +5,9 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,26 +51,32 @@ def download(
     With a `sha256`, a download that was stopped or broke off is resumed. Without one it starts
     again, since nothing would show that the two parts belong to the same file.
     """
-    from filelock import FileLock, Timeout
-
     if target.is_file():
         return target
     transfer = _Transfer(url, partial_path(target), size, purpose, stop, progress or (lambda _: None))
+    with writing_alone(target):
+        if not sha256:
+            transfer.partial.unlink(missing_ok=True)
+        transfer.run()
+        transfer.verify(sha256)
+        return transfer.partial.replace(target)
+
+
+@contextmanager
+def writing_alone(target: Path) -> Iterator[None]:
+    """Keeps other threads and processes off `target`, and explains a failure to write it."""
+    from filelock import FileLock, Timeout
+
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock", timeout=0):
-            if not sha256:
-                transfer.partial.unlink(missing_ok=True)
-            transfer.run()
-            transfer.verify(sha256)
-            transfer.partial.replace(target)
+            yield
     except Timeout as error:
         raise ChainringError(f"{target.name} is being downloaded already. Wait for that to finish.") from error
     except OSError as error:
         raise ChainringError(
-            f"Could not save {target}: {error.strerror}. Check that the disk has room and the folder is writable."
+            f"Could not write {target}: {error.strerror}. Check that the disk has room and the folder is writable."
         ) from error
-    return target
 
 
 @dataclass
