@@ -23,6 +23,7 @@ class CatalogueModel:
     revision: str = "main"
     built_size: int = 0
     for_tests: bool = False
+    ollama_name: str = ""
 
     @property
     def path(self) -> Path:

@@ -21,6 +21,10 @@ class GgufHeader:
     metadata: dict[str, Any]  # without arrays of text and long arrays
     file_size: int
 
+    @property
+    def licence(self) -> str:
+        return str(self.metadata.get("general.license", ""))
+
     def of_architecture(self, key: str) -> Any:
         """A value such as "block_count", which the file keeps under its architecture's name; 0 if absent."""
         return self.metadata.get(f"{self.metadata.get('general.architecture')}.{key}", 0)

@@ -41,8 +41,7 @@ def gguf_path(name: str) -> Path | None:
 def check_loadable(path: Path, context_length: int) -> None:
     """Say what is wrong in plain words, before llama.cpp says it in a crash."""
     machine.require_llama(path.name)
-    header = read_header(path)
-    needed = machine.memory_needed(header.file_size, machine.cache_size(header, context_length))
+    needed = machine.memory_for(read_header(path), context_length)
     if machine.memory_fit(needed) == "too large" and not machine.llama_uses_graphics_memory():
         raise ChainringError(
             f"There is too little memory for {path.name}: with a context of {context_length:,} tokens it needs about "

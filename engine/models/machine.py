@@ -41,7 +41,7 @@ def cache_size(header: GgufHeader, context_length: int) -> int:
 
     def least(key: str) -> int:
         value = header.of_architecture(key)
-        value = min(value, default=0) if isinstance(value, tuple) else value
+        value = min(value, default=0) if isinstance(value, tuple | list) else value
         return value if isinstance(value, int) else 0
 
     heads = least("attention.head_count") or 1
@@ -56,6 +56,10 @@ def cache_size(header: GgufHeader, context_length: int) -> int:
 
 def memory_needed(weights_size: int, cache_size: int) -> int:
     return weights_size + cache_size + _WORKING_MEMORY
+
+
+def memory_for(header: GgufHeader, context_length: int) -> int:
+    return memory_needed(header.file_size, cache_size(header, context_length))
 
 
 def total_memory() -> int:

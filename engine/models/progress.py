@@ -9,6 +9,7 @@ class Progress:
     stage: str
     done: int = 0  # bytes
     total: int = 0  # 0 when unknown
+    warning: bool = False  # `stage` then tells of a problem that did not end the work
 
     def __str__(self) -> str:
         return f"{self.stage} {format_size(self.done)} of {format_size(self.total)}" if self.total else self.stage

@@ -1,0 +1,81 @@
+"""Getting and removing a model of any kind: from the catalogue, from Ollama, or a file of the user's."""
+
+import os
+from pathlib import Path
+
+from engine.errors import ChainringError
+from engine.jsonfile import editing_json, read_json
+from engine.models import ollama_models
+from engine.models.catalogue import catalogue_model, models_folder
+from engine.models.fetch import discard, fetch
+from engine.models.locate import check_loadable, gguf_path, names_a_file
+from engine.models.ollama_store import full_name
+from engine.models.progress import Progress, Report
+from engine.settings import load_settings, update_settings
+from engine.stop import StopToken
+
+
+def get_model(name: str, stop: StopToken, report: Report) -> str:
+    """Make `name` usable, and choose it if no model is chosen yet. Returns the name to use it by."""
+    name = name.strip()
+    if not name:
+        raise ChainringError("Name the model to get. `chainring models list` shows some.")
+    if entry := catalogue_model(name):
+        name = entry.name
+        fetch(entry, stop, report)
+    elif names_a_file(name):
+        name = _add_file(name)
+    else:
+        ollama_models.pull(name, load_settings(), stop, report)
+    if not load_settings().model:
+        update_settings(model=name)
+    _get_embedder(stop, report)
+    return name
+
+
+def remove_model(name: str) -> None:
+    """Deletes what Chainring or Ollama downloaded. A file of the user's is only forgotten."""
+    if entry := catalogue_model(name):
+        discard(entry)
+    elif names_a_file(name):
+        with editing_json(_files_record()) as record:
+            record.pop(canonical_name(name), None)
+    else:
+        ollama_models.delete(name, load_settings())
+    if canonical_name(load_settings().model) == canonical_name(name):
+        update_settings(model="")
+
+
+def added_files() -> list[str]:
+    return list(read_json(_files_record()))
+
+
+def canonical_name(name: str) -> str:
+    """The same for every spelling of one model."""
+    if entry := catalogue_model(name):
+        return entry.name
+    return os.path.abspath(os.path.expanduser(name)) if names_a_file(name) else full_name(name)
+
+
+def _add_file(name: str) -> str:
+    path = gguf_path(name)
+    assert path is not None
+    check_loadable(path, load_settings().context_length)
+    name = canonical_name(name)
+    with editing_json(_files_record()) as record:
+        record[name] = {}
+    return name
+
+
+def _files_record() -> Path:
+    return models_folder() / "files.json"
+
+
+def _get_embedder(stop: StopToken, report: Report) -> None:
+    """Fetched now, while there is a network. Tool search goes by keywords alone without it."""
+    from engine.tools.search.embedder import get_embedder
+
+    try:
+        get_embedder(stop, report)
+    except ChainringError as error:
+        report(Progress(f"The model is ready, but tool search will use keywords only. {error}", warning=True))

@@ -1,0 +1,104 @@
+"""Every model this machine has or could get, for the picker, the Models screen and `models list`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from engine.backends.ollama_server import OllamaServer
+from engine.errors import ChainringError
+from engine.models import machine
+from engine.models.catalogue import CatalogueModel, catalogue
+from engine.models.fetch import downloaded_size
+from engine.models.gguf_header import read_header
+from engine.models.info import ModelInfo, Source
+from engine.models.library import added_files, canonical_name
+from engine.models.locate import names_a_file
+from engine.models.ollama_models import served_models
+from engine.models.ollama_store import stored_models
+from engine.settings import DEFAULT_MODEL, Settings, load_settings
+from engine.stop import StopToken
+
+_NO_LLAMA = "Needs llama.cpp, which comes with Chainring's llama extra."
+
+
+@dataclass(frozen=True)
+class Survey:
+    models: list[ModelInfo]
+    chosen: str  # the name that a chat uses unless told otherwise
+    ollama_address: str
+    ollama_problem: str  # empty if the server answered
+
+    @property
+    def usable(self) -> list[ModelInfo]:
+        return [model for model in self.models if model.usable]
+
+    @property
+    def ready(self) -> bool:
+        """Whether a chat would work now."""
+        return any(map(self.is_chosen, self.usable))
+
+    def is_chosen(self, model: ModelInfo) -> bool:
+        return model.installed and canonical_name(model.name) == canonical_name(self.chosen)
+
+
+def survey(stop: StopToken) -> Survey:
+    """Asks Ollama and reads files, so the window calls it on a thread."""
+    settings = load_settings()
+    server = OllamaServer(settings)
+    problem = ""
+    try:
+        models = served_models(settings, stop)
+        served = {model.name for model in models}
+        models += [
+            _to_pull(entry, settings, server.is_local)
+            for entry in catalogue().values()
+            if entry.ollama_name and entry.ollama_name not in served
+        ]
+    except ChainringError as error:
+        problem = str(error)
+        stored = stored_models() if server.is_local else {}
+        summary = "From Ollama's store, while Ollama is not running."
+        models = [_of_file(name, name, "ollama store", path, settings, summary) for name, path in stored.items()]
+    models += [_of_entry(entry, settings) for entry in catalogue().values()]
+    chosen_file = [canonical_name(settings.model)] if names_a_file(settings.model) else []
+    for name in dict.fromkeys(added_files() + chosen_file):
+        models.append(_of_file(name, Path(name).stem, "file", Path(name), settings, summary=name))
+    return Survey(models, settings.model or DEFAULT_MODEL, server.address, problem)
+
+
+def _to_pull(entry: CatalogueModel, settings: Settings, local: bool) -> ModelInfo:
+    offer = _offer(entry, settings)
+    return replace(offer, name=entry.ollama_name, source="ollama", memory=offer.memory if local else 0)
+
+
+def _offer(entry: CatalogueModel, settings: Settings) -> ModelInfo:
+    return ModelInfo(
+        entry.name,
+        entry.title,
+        "catalogue",
+        installed=False,
+        summary=entry.summary,
+        licence=entry.licence,
+        size=entry.gguf_size,
+        memory=machine.memory_needed(entry.gguf_size, entry.cache_per_token * settings.context_length),
+        download_size=entry.size,
+        for_tests=entry.for_tests,
+    )
+
+
+def _of_entry(entry: CatalogueModel, settings: Settings) -> ModelInfo:
+    if entry.path.is_file():
+        found = _of_file(entry.name, entry.title, "catalogue", entry.path, settings, entry.summary)
+        return replace(found, licence=entry.licence, for_tests=entry.for_tests)
+    problem = "" if machine.has_llama() else _NO_LLAMA
+    return replace(_offer(entry, settings), downloaded=downloaded_size(entry), problem=problem)
+
+
+def _of_file(name: str, title: str, source: Source, path: Path, settings: Settings, summary: str) -> ModelInfo:
+    model = ModelInfo(name, title, source, summary=summary)
+    try:
+        header = read_header(path)
+    except ChainringError as error:
+        return replace(model, problem=str(error))
+    problem = "" if machine.has_llama() else _NO_LLAMA
+    memory = machine.memory_for(header, settings.context_length)
+    return replace(model, licence=header.licence, size=header.file_size, memory=memory, problem=problem)
