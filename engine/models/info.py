@@ -34,6 +34,10 @@ class ModelInfo:
         return "Ollama cloud" if self.cloud else "Ollama" if self.source == "ollama" else "llama.cpp"
 
     @property
+    def label(self) -> str:
+        return f"{self.title if self.source == 'file' else self.name} · {self.backend}"
+
+    @property
     def fit(self) -> Fit | None:
         return memory_fit(self.memory) if self.memory else None
 

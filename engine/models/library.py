@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from engine.backends.scheduler import shared_model
 from engine.errors import ChainringError
 from engine.jsonfile import editing_json, read_json
 from engine.models import ollama_models
@@ -36,6 +37,8 @@ def get_model(name: str, stop: StopToken, report: Report) -> str:
 def remove_model(name: str) -> None:
     """Deletes what Chainring or Ollama downloaded. A file of the user's is only forgotten."""
     if entry := catalogue_model(name):
+        if entry.path.is_file():
+            shared_model(name, load_settings()).unload()  # an open file would keep its disk space
         discard(entry)
     elif names_a_file(name):
         with editing_json(_files_record()) as record:

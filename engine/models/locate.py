@@ -34,8 +34,10 @@ def gguf_path(name: str) -> Path | None:
                 f"There is no model file at {path}. Check the path, or run `chainring models list` to choose another."
             )
         return path
+    from engine.models.ollama_models import local_server_is_down  # the window needs only the names at launch
+
     stored = stored_model(name)
-    return stored if stored and machine.has_llama() and _local_ollama_is_down() else None
+    return stored if stored and machine.has_llama() and local_server_is_down(load_settings()) else None
 
 
 def check_loadable(path: Path, context_length: int) -> None:
@@ -55,16 +57,3 @@ def display_name(name: str) -> str:
     if catalogue_model(name):
         return f"{name} · llama.cpp"
     return f"{Path(name).stem} · llama.cpp" if names_a_file(name) else f"{name} · Ollama"
-
-
-def _local_ollama_is_down() -> bool:
-    from engine.backends.ollama_server import OllamaServer
-
-    server = OllamaServer(load_settings())
-    if not server.is_local:
-        return False
-    try:
-        server.request("GET", "/api/version")
-    except ChainringError:
-        return True
-    return False

@@ -1,9 +1,12 @@
 """Listing, pulling and deleting the models of an Ollama server."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from engine.backends.ollama_server import OllamaServer
-from engine.errors import ChainringError
+from engine.backends.ollama_server import OllamaRefusal, OllamaServer, OllamaUnreachable
+from engine.errors import ChainringError, Stopped
 from engine.models import machine
 from engine.models.gguf_header import GgufHeader
 from engine.models.info import ModelInfo
@@ -13,14 +16,29 @@ from engine.network import connecting
 from engine.settings import Settings
 from engine.stop import StopToken
 
+PATIENCE = 10.0  # seconds for a question that a healthy server answers at once
+
 _descriptions: dict[str, dict[str, Any]] = {}  # by digest, which changes whenever the model does
+
+
+def local_server_is_down(settings: Settings) -> bool:
+    server = OllamaServer(settings)
+    try:
+        if server.is_local:
+            with _patience(server, StopToken()) as stop:
+                server.request("GET", "/api/version", stop=stop)
+    except OllamaUnreachable:
+        return True
+    return False
 
 
 def served_models(settings: Settings, stop: StopToken) -> list[ModelInfo]:
     """The models one can chat with. Raises if the server does not answer."""
     server = OllamaServer(settings)
+    with _patience(server, stop) as limited:
+        tags = server.request("GET", "/api/tags", stop=limited)
     models = []
-    for listed in server.request("GET", "/api/tags", stop=stop).get("models") or []:
+    for listed in tags.get("models") or []:
         name = listed["name"]
         if listed.get("remote_host") or _has_cloud_tag(name):
             if settings.allow_cloud_models:
@@ -45,6 +63,24 @@ def pull(name: str, settings: Settings, stop: StopToken, report: Report) -> None
         )
     server = OllamaServer(settings)
     connecting(server.address, "have Ollama download a model")  # not as the model server: a pull goes further
+    try:
+        _follow_pull(server, name, stop, report)
+    except OllamaRefusal as refusal:
+        if "file does not exist" in refusal.reason or "invalid model name" in refusal.reason:
+            raise ChainringError(
+                f"There is no model called {name}, here or in Ollama's library. "
+                "Check the spelling at ollama.com/library, or see `chainring models list`."
+            ) from refusal
+        raise ChainringError(
+            f"Ollama could not download {name}: {refusal.reason}. Check the connection and the disk, then try again."
+        ) from refusal
+
+
+def delete(name: str, settings: Settings) -> None:
+    OllamaServer(settings).request("DELETE", "/api/delete", {"model": name})
+
+
+def _follow_pull(server: OllamaServer, name: str, stop: StopToken, report: Report) -> None:
     layers: dict[str, tuple[int, int]] = {}
     report(Progress("Asking Ollama"))
     for update in server.stream("/api/pull", {"model": name}, stop):
@@ -63,8 +99,20 @@ def pull(name: str, settings: Settings, stop: StopToken, report: Report) -> None
     raise ChainringError(f"Ollama stopped before {name} was complete. Try again; the download resumes.")
 
 
-def delete(name: str, settings: Settings) -> None:
-    OllamaServer(settings).request("DELETE", "/api/delete", {"model": name})
+@contextmanager
+def _patience(server: OllamaServer, stop: StopToken) -> Iterator[StopToken]:
+    """A token that also stops by itself, so that a hung server cannot hide the models that need no server."""
+    limited = StopToken()
+    timer = threading.Timer(PATIENCE, limited.stop)
+    timer.start()
+    try:
+        with stop.interrupting(limited.stop):
+            yield limited
+    except Stopped:
+        stop.raise_if_stopped()
+        raise OllamaUnreachable(f"Ollama at {server.address} does not reply. Restart it and try again.") from None
+    finally:
+        timer.cancel()
 
 
 def _has_cloud_tag(name: str) -> bool:
@@ -76,7 +124,8 @@ def _describe(server: OllamaServer, listed: dict[str, Any], stop: StopToken) -> 
     digest = listed.get("digest") or listed["name"]
     if digest not in _descriptions:
         try:
-            _descriptions[digest] = server.request("POST", "/api/show", {"model": listed["name"]}, stop)
-        except ChainringError:
+            with _patience(server, stop) as limited:
+                _descriptions[digest] = server.request("POST", "/api/show", {"model": listed["name"]}, limited)
+        except OllamaRefusal:
             return {}  # one damaged model should not hide the others
     return _descriptions[digest]

@@ -24,6 +24,7 @@ _NO_LLAMA = "Needs llama.cpp, which comes with Chainring's llama extra."
 class Survey:
     models: list[ModelInfo]
     chosen: str  # the name that a chat uses unless told otherwise
+    was_chosen: bool  # by the user, rather than by default
     ollama_address: str
     ollama_problem: str  # empty if the server answered
 
@@ -35,6 +36,13 @@ class Survey:
     def ready(self) -> bool:
         """Whether a chat would work now."""
         return any(map(self.is_chosen, self.usable))
+
+    @property
+    def recommended(self) -> ModelInfo | None:
+        """The first on offer that fits comfortably, or else the one that needs least memory."""
+        offers = [model for model in self.models if not (model.installed or model.problem or model.for_tests)]
+        comfortable = (model for model in offers if model.fit in ("fits", None))
+        return next(comfortable, min(offers, key=lambda model: model.memory, default=None))
 
     def is_chosen(self, model: ModelInfo) -> bool:
         return model.installed and canonical_name(model.name) == canonical_name(self.chosen)
@@ -62,7 +70,7 @@ def survey(stop: StopToken) -> Survey:
     chosen_file = [canonical_name(settings.model)] if names_a_file(settings.model) else []
     for name in dict.fromkeys(added_files() + chosen_file):
         models.append(_of_file(name, Path(name).stem, "file", Path(name), settings, summary=name))
-    return Survey(models, settings.model or DEFAULT_MODEL, server.address, problem)
+    return Survey(models, settings.model or DEFAULT_MODEL, bool(settings.model), server.address, problem)
 
 
 def _to_pull(entry: CatalogueModel, settings: Settings, local: bool) -> ModelInfo:

@@ -1,0 +1,91 @@
+"""One model on the Models screen."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
+
+from desktop.widgets import STRETCH, Button, Card, ElidedLabel, IconButton, Label, column, row
+from desktop.widgets.buttons import Kind
+from desktop.widgets.text import Role
+from engine.models.info import ModelInfo
+from engine.models.progress import Progress, format_size
+
+_MEMORY_WARNINGS = {
+    "tight": "Needs about {} of memory, which is most of this computer's. Close other programs first.",
+    "too large": "Needs about {} of memory, more than this computer has without a graphics card.",
+}
+
+
+class ModelRow(Card):
+    use_requested = Signal()
+    get_requested = Signal()
+    cancel_requested = Signal()
+    remove_requested = Signal()
+
+    def __init__(self, model: ModelInfo, chosen: bool = False, recommended: bool = False) -> None:
+        super().__init__(margins=(16, 12, 12, 12))
+        self.model = model
+        self.setAccessibleName(model.label)
+        heading = row(ElidedLabel(model.title, "heading"), Label(model.backend, "caption"), STRETCH)
+        if chosen or recommended:
+            heading.insertWidget(2, Label("In use" if chosen else "Recommended", "badge"))
+        self.details = column(heading, spacing=3)
+        self._describe()
+
+        self.buttons = row(spacing=4)
+        self._idle: list[QWidget] = []
+        if model.usable and not chosen:
+            self._add(Button("Use", "plain", self.use_requested.emit))
+        if not model.installed and not model.problem:
+            kind: Kind = "primary" if recommended else "plain"
+            self._add(Button("Resume" if model.downloaded else "Get", kind, self.get_requested.emit))
+        if (model.installed or model.downloaded) and model.source != "ollama store":
+            self._add(IconButton("trash", "Remove", on_click=self.remove_requested.emit))
+        self._cancel = Button("Cancel", on_click=self.cancel_requested.emit)
+        self._cancel.setAccessibleName(f"Cancel getting {model.label}")
+        self.buttons.addWidget(self._cancel)
+
+        self.bar, self.status = QProgressBar(textVisible=False), Label(role="caption", wrap=True)
+        self.bar.setAccessibleName(f"Progress of {model.label}")
+        self.failure = Label(role="error", wrap=True, selectable=True)
+        self.failure.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        top = row(self.details, self.buttons, spacing=16)
+        top.setStretch(0, 1)
+        self.body.addLayout(column(top, self.bar, self.status, self.failure, spacing=6))
+        self.show_progress(None)
+
+    def show_progress(self, progress: Progress | None, failure: str = "") -> None:
+        """None once the work is over."""
+        for widget in self._idle:
+            widget.setVisible(progress is None)
+        for widget in (self.bar, self.status, self._cancel):
+            widget.setVisible(progress is not None)
+        self.failure.setText(failure)
+        self.failure.setVisible(bool(failure))
+        if progress:
+            self.bar.setRange(0, 1000 if progress.total else 0)  # sizes in bytes overflow Qt's integers
+            self.bar.setValue(1000 * progress.done // (progress.total or 1))
+            self.status.setText(str(progress))
+
+    def _add(self, button: Button) -> None:
+        button.setAccessibleName(f"{button.text() or button.accessibleName()} {self.model.label}")
+        self._idle.append(button)
+        self.buttons.addWidget(button)
+
+    def _describe(self) -> None:
+        model, fit = self.model, self.model.fit
+        facts = [
+            model.size_text,
+            f"{format_size(model.downloaded)} done" if model.downloaded else "",
+            f"fits in memory ({format_size(model.memory)})" if fit == "fits" else "",
+            model.licence,
+        ]
+        lines: list[tuple[str, Role]] = [
+            (model.summary, "muted"),
+            (" · ".join(filter(None, facts)), "caption"),
+            (model.problem or _MEMORY_WARNINGS.get(fit or "", "").format(format_size(model.memory)), "warning"),
+        ]
+        for text, role in lines:
+            if text:
+                label = Label(text, role, wrap=True)
+                label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)  # for long paths
+                self.details.addWidget(label)

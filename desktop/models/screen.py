@@ -1,0 +1,168 @@
+"""The Models screen, which is also the welcome while no model is usable."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+from desktop.models.downloads import Downloads
+from desktop.models.row import ModelRow
+from desktop.models.surveyor import Surveyor
+from desktop.widgets import Button, Label, Screen, clear, column, confirm, row, run_task
+from engine.errors import ChainringError
+from engine.models.info import ModelInfo
+from engine.models.locate import names_a_file
+from engine.models.machine import has_llama
+from engine.settings import update_settings
+
+if TYPE_CHECKING:
+    from engine.models.survey import Survey
+
+_WELCOME = "Chainring needs a model to think with. Pick one, and from then on everything works without a network."
+_NOTHING_TO_RUN_ON = (
+    "Chainring runs models through Ollama or llama.cpp, and has found neither. "
+    "Start Ollama (from ollama.com) and press Refresh, or install Chainring with its llama extra."
+)
+
+
+class ModelsScreen(Screen):
+    model_chosen = Signal(str)
+    models_changed = Signal()  # one was added or removed, which may have changed the chosen one
+
+    def __init__(self) -> None:
+        super().__init__("Models", "Looking for models…")
+        self.rows: dict[str, ModelRow] = {}
+        self._found: Survey | None = None
+        self._surveyor, self._downloads = Surveyor(self), Downloads(self)
+        self._surveyor.surveyed.connect(self._show)
+        self._surveyor.failed.connect(self.banner.show_message)
+        self._downloads.progressed.connect(self._show_progress)
+        self._downloads.warned.connect(partial(self.banner.show_message, tone="warning"))
+        self._downloads.ended.connect(self._download_ended)
+        self._downloads.succeeded.connect(self._got)
+
+        self.header.addWidget(Button("Refresh", "link", self.refresh))
+        if has_llama():
+            self.header.addWidget(Button("Add a GGUF file…", on_click=self._add_file))
+        self.name_field = QLineEdit(placeholderText="Any model in Ollama's library, such as qwen3:8b", visible=False)
+        self.name_field.setAccessibleName("Name of an Ollama model to get")
+        self.name_field.returnPressed.connect(self._get_typed)
+        self._get_button = Button("Get", on_click=self._get_typed)
+        self._get_button.setAccessibleName("Get the named Ollama model")
+        self._get_button.hide()
+        self._lists, self._ollama_state = column(), Label(role="caption", wrap=True, selectable=True)
+        self.body.addLayout(column(self._lists, 4, row(self.name_field, self._get_button), self._ollama_state))
+
+    def refresh(self) -> None:
+        self._surveyor.refresh()
+
+    def get(self, name: str) -> None:
+        """Start getting a catalogue model, an Ollama model or a file."""
+        self.banner.hide()
+        self._downloads.start(name)
+
+    def shutdown(self) -> None:
+        """Cancel downloads and wait for them. They resume when they are asked for again."""
+        self._downloads.shutdown()
+        self._surveyor.shutdown()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def _show(self, found: "Survey") -> None:
+        if found == self._found:
+            return
+        self._found = found
+        welcome = not (found.ready or found.was_chosen)
+        self.title.setText("Welcome to Chainring" if welcome else "Models")
+        if found.ready:
+            self.subtitle.setText("You can change the model at any time, even in the middle of a chat.")
+        elif not (found.usable or found.recommended):
+            self.subtitle.setText(_NOTHING_TO_RUN_ON)
+        else:
+            self.subtitle.setText(_WELCOME if welcome else f"{found.chosen} is not available now. Pick another model.")
+        self._ollama_state.setText(found.ollama_problem or f"Ollama is running at {found.ollama_address}.")
+        for widget in (self.name_field, self._get_button):
+            widget.setVisible(not found.ollama_problem)
+        self._fill()
+
+    def _fill(self) -> None:
+        if self._found is None:
+            return
+        installed = [model for model in self._found.models if model.installed]
+        offered = [model for model in self._found.models if not (model.installed or model.for_tests)]
+        listed = {model.name for model in installed + offered}
+        offered += [
+            ModelInfo(name, name, "file" if names_a_file(name) else "ollama", installed=False)
+            for name in self._downloads.running
+            if name not in listed
+        ]
+        clear(self._lists)
+        self.rows.clear()
+        for heading, models in (("Your models", installed), ("Get a model", offered)):
+            if models:
+                self._lists.addSpacing(8)
+                self._lists.addWidget(Label(heading, "heading"))
+            for model in models:
+                self._add_row(model, self._found)
+
+    def _add_row(self, model: ModelInfo, found: "Survey") -> None:
+        recommended = not found.usable and model == found.recommended
+        card = self.rows[model.name] = ModelRow(model, found.is_chosen(model) and model.usable, recommended)
+        card.use_requested.connect(partial(self._use, model.name))
+        card.get_requested.connect(partial(self.get, model.name))
+        card.cancel_requested.connect(partial(self._downloads.cancel, model.name))
+        card.remove_requested.connect(partial(self._remove, model))
+        self._lists.addWidget(card)
+        self._show_progress(model.name)
+
+    def _show_progress(self, name: str) -> None:
+        if name in self.rows:
+            self.rows[name].show_progress(self._downloads.progress(name), self._downloads.failures.get(name, ""))
+        else:
+            self._fill()
+
+    def _download_ended(self, name: str) -> None:
+        self._fill()
+        if name not in self.rows and (failure := self._downloads.failures.pop(name, "")):
+            self.banner.show_message(failure)
+        self._changed()
+
+    def _got(self, name: str) -> None:
+        if self.name_field.text().strip() == name:
+            self.name_field.clear()
+        if not (self._found and self._found.ready):
+            self._use(name)
+
+    def _use(self, name: str) -> None:
+        try:
+            update_settings(model=name)
+        except ChainringError as error:
+            self.banner.show_message(str(error))
+        else:
+            self.refresh()
+            self.model_chosen.emit(name)
+
+    def _remove(self, model: ModelInfo) -> None:
+        from engine.models.library import remove_model
+
+        whose = ", also for other programs that use Ollama" if model.source == "ollama" else ""
+        consequence = f"This deletes the download{whose}. Your chats are kept, and you can get the model again."
+        # A file of the user's is only taken off the list, which needs no question.
+        if model.source == "file" or confirm(self, f"Remove {model.title}?", consequence, "Remove", danger=True):
+            run_task(self, lambda *_: remove_model(model.name), lambda _: self._changed(), self.banner.show_message)
+
+    def _changed(self) -> None:
+        self.refresh()
+        self.models_changed.emit()
+
+    def _get_typed(self) -> None:
+        if name := self.name_field.text().strip():
+            self.get(name)
+
+    def _add_file(self) -> None:
+        path, _ = QFileDialog.getOpenFileName(self, "Add a model", "", "GGUF models (*.gguf);;All files (*)")
+        if path:
+            self.get(path)

@@ -1,0 +1,49 @@
+"""Looks for models off the window's thread."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from desktop.widgets import Task, run_task
+from engine.stop import StopToken
+
+if TYPE_CHECKING:
+    from engine.models.survey import Survey
+
+
+class Surveyor(QObject):
+    """One survey runs at a time, and one that was overtaken by a request for the next is never delivered."""
+
+    surveyed = Signal(object)
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._task: Task | None = None
+        self._outdated = False
+
+    def refresh(self) -> None:
+        self._outdated = self._task is not None
+        if not self._outdated:
+            self._task = run_task(
+                self,
+                _survey,
+                on_result=lambda found: self._is_current() and self.surveyed.emit(found),
+                on_error=lambda message: self._is_current() and self.failed.emit(message),
+            )
+
+    def shutdown(self) -> None:
+        if self._task:
+            self._task.join()
+
+    def _is_current(self) -> bool:
+        self._task = None
+        if self._outdated:
+            self.refresh()
+        return self._task is None
+
+
+def _survey(stop: StopToken, _report: object) -> "Survey":
+    from engine.models.survey import survey
+
+    return survey(stop)
