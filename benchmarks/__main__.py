@@ -1,0 +1,61 @@
+"""The benchmarks' command line."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from benchmarks import results
+from benchmarks.tools import Client, Half, Suite, items, measure
+from engine.errors import ChainringError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, help="Chainring's benchmarks.")
+
+Folder = Annotated[Path, Option(help="The folder of results.", file_okay=False)]
+RESULTS = Path("benchmarks/results")
+
+
+@app.command()
+def tools(
+    model: Annotated[str, Option(help="An Ollama name or, for Chainring, also a .gguf file.")],
+    half: Half = "reporting",
+    suite: Suite = "tasks",
+    client: Client = "chainring",
+    out: Folder = RESULTS,
+    label: Annotated[str, Option(help="Keeps a variant's results apart.")] = "",
+    only: Annotated[list[str] | None, Option(help="An id or a kind to run. Can be repeated.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Run only so many, with the same mix of kinds.")] = None,
+) -> None:
+    """Measure how many tasks a client solves. Run it again to resume."""
+    chosen = [item for item in items(half, suite) if not only or item.id in only or item.kind in only][:limit]
+    if not chosen:
+        raise ChainringError(f"Nothing in the {half} half has that id or kind. Try --only 'one call'.")
+    solved = 0
+    for item, verdict in measure(results.Run(client, model, half, suite, label), chosen, out):
+        solved += verdict.solved
+        print(f"{item.id:<22} {item.kind:<18} {verdict.fault or 'solved'}", flush=True)
+    print(f"{client} solved {solved} of {len(chosen)}.")
+
+
+@app.command()
+def report(
+    half: Half = "reporting",
+    out: Folder = RESULTS,
+    chart: Annotated[Path | None, Option(help="Also draw an SVG chart here.", dir_okay=False)] = None,
+) -> None:
+    """Score the stored results, and print them as a Markdown table."""
+    from benchmarks.report import bar_chart, summarise, table
+
+    summaries = summarise(out, half)
+    print(table(summaries))
+    if chart:
+        chart.write_text(bar_chart(summaries), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    try:
+        app()
+    except (ChainringError, OSError) as error:
+        sys.exit(str(error))
