@@ -1,10 +1,15 @@
 """A set of tools, each with a name of its own."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import ToolDefinitionError
+from engine.stop import StopToken
 from engine.tools.tool import ChatTool
+
+if TYPE_CHECKING:
+    from engine.tools.search.index import ToolIndex
 
 ToolLike = ChatTool | Callable[..., Any]
 
@@ -12,6 +17,8 @@ ToolLike = ChatTool | Callable[..., Any]
 class ChatToolKit:
     def __init__(self, tools: Iterable[ToolLike] = ()) -> None:
         self._tools: dict[str, ChatTool] = {}
+        self._index: ToolIndex | None = None
+        self._indexing = threading.Lock()
         for tool in tools:
             self.add(tool)
 
@@ -35,6 +42,23 @@ class ChatToolKit:
             known = ", ".join(list(self._tools)[:20]) + (", …" if len(self) > 20 else "")
             raise ToolDefinitionError(f"No tool is named {', '.join(unknown)}. The toolkit has: {known or 'no tools'}.")
         return ChatToolKit(self._tools[name] for name in wanted)
+
+    def search(self, query: str, k: int = 4, *, context: Sequence[str] = ()) -> list[ChatTool]:
+        """The `k` tools that best fit a message, best first. `context` is the user's earlier messages, newest last."""
+        return self._current_index().search(query, context)[:k] if self._tools and k > 0 else []
+
+    def prepare_search(self, stop: StopToken) -> None:
+        """Do the first search's work now, where it can be stopped: new tools have to be embedded."""
+        if self._tools:
+            self._current_index().prepare(stop)
+
+    def _current_index(self) -> "ToolIndex":
+        from engine.tools.search.index import ToolIndex
+
+        with self._indexing:
+            if self._index is None or len(self._index.tools) != len(self):  # a toolkit only grows
+                self._index = ToolIndex(list(self._tools.values()))
+            return self._index
 
     def __iter__(self) -> Iterator[ChatTool]:
         return iter(self._tools.values())
