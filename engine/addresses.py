@@ -40,6 +40,8 @@ def mentions(text: str, address: str) -> bool:
     bare = re.sub(r"(?i)^https?://", "", address.strip()).removesuffix("/").removeprefix("www.")
     host = re.split(r"[/?#]", bare, maxsplit=1)[0]
     pattern = f"(?i:{re.escape(host)}){re.escape(bare[len(host) :])}"
+    if re.fullmatch(r"[\w-]+", bare) and bare != "localhost":  # an ordinary word, unless it has a scheme
+        pattern = f"(?<=://){pattern}"
     return bool(bare) and any(
         _STARTS.search(text[max(found.start() - 13, 0) : found.start()]) and _ENDS.match(text, found.end())
         for found in re.finditer(pattern, text)

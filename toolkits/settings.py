@@ -2,16 +2,35 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, SecretStr, ValidationError
 
+from engine.addresses import host_of
 from engine.errors import ChainringError, ToolError
 from engine.jsonfile import editing_json, read_json
 from engine.paths import home
 from toolkits.secrets import delete_secret, get_secret, set_secret
 
 Method = TypeVar("Method", bound=Callable[..., str])
+
+
+def _web_address(text: str) -> str:
+    address = text.strip().rstrip("/")
+    address = address if "://" in address or not address else f"https://{address}"
+    if address and not (address.startswith(("http://", "https://")) and host_of(address)):
+        raise ValueError("it must be an http or https address")
+    return address
+
+
+def _encrypted(address: str) -> str:
+    if address.startswith("http://"):
+        raise ValueError("it must start with https://, since secrets are sent to it")
+    return address
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+SecureAddress = Annotated[WebAddress, AfterValidator(_encrypted)]
 
 
 def action(label: str) -> Callable[[Method], Method]:

@@ -1,0 +1,77 @@
+"""Finding and reading files."""
+
+import time
+from contextlib import suppress
+from fnmatch import fnmatch
+from pathlib import Path
+
+from engine.errors import ToolError
+from toolkits.builtin.files.folders import granted_folders
+from toolkits.documents import DocumentError, read_document
+
+MAX_LISTED = 1000
+MAX_MATCHES = 20
+MAX_SEARCHED_BYTES = 20_000_000
+SEARCH_SECONDS = 20
+SNIPPET_CHARACTERS = 200
+
+
+def list_files(folder: str = "") -> list[str]:
+    """List the user's files and folders.
+
+    :param folder: Leave empty for the top folder.
+    :returns: Paths; those of folders end in a slash.
+    :effect: reads
+    """
+    with granted_folders() as folders:
+        if folder.strip() in ("", ".", "/"):
+            paths = [path for root in folders.roots for path in folders.children(root) or [root]]
+        else:
+            paths = folders.children(folders.existing(folder))
+        names = [folders.shown(path) + "/" * path.is_dir() for path in paths[:MAX_LISTED] if [path] != folders.roots]
+        return names + [f"({len(paths) - MAX_LISTED} more; use search_files)"] * (len(paths) > MAX_LISTED)
+
+
+def read_file(path: str) -> str:
+    """Read a text, PDF, Word, CSV or Excel file.
+
+    :returns: The file's text.
+    :effect: reads
+    """
+    with granted_folders() as folders:
+        return read_document(folders.existing(path))
+
+
+def search_files(query: str) -> list[dict[str, str]]:
+    """Find the user's files by words in their name or text.
+
+    :param query: Words, or a pattern such as *.pdf
+    :returns: The matching files, each with path and matching text.
+    :effect: reads
+    """
+    words = query.casefold().split()
+    if not words:
+        raise ToolError("Give some words to search for.")
+    matches: list[dict[str, str]] = []
+    deadline = time.monotonic() + SEARCH_SECONDS
+    with granted_folders() as folders:
+        for path in folders.walk():
+            if len(matches) == MAX_MATCHES or time.monotonic() > deadline:
+                return [*matches, {"note": "The search stopped early, so there may be more."}]
+            name = folders.shown(path)
+            wanted = [word for word in words if word not in name.casefold() and not fnmatch(name.casefold(), word)]
+            if not wanted:
+                matches.append({"path": name})
+            elif not any("*" in word for word in wanted) and (text := _matching_text(path, wanted)):
+                matches.append({"path": name, "text": text})
+    return matches
+
+
+def _matching_text(path: Path, words: list[str]) -> str:
+    with suppress(DocumentError):  # pictures, programs and broken files have no text to match
+        text = read_document(path) if path.stat().st_size <= MAX_SEARCHED_BYTES else ""
+        folded = text.casefold()
+        if all(word in folded for word in words):
+            start = max(folded.find(max(words, key=len)) - SNIPPET_CHARACTERS // 3, 0)
+            return " ".join(text[start : start + SNIPPET_CHARACTERS].split())
+    return ""

@@ -1,0 +1,81 @@
+"""The cells of a CSV or Excel file, as text, before anything is known of its header."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, time
+from itertools import islice
+from typing import Any
+
+from engine.stop import current_stop
+from toolkits.documents.content import MAX_BYTES, DocumentError, office_file
+
+EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+SEPARATORS = "\t;,|"  # a tie goes to the earlier, since commas also stand in numbers
+SAMPLE_ROWS = 200
+
+Grid = list[tuple[int, list[str]]]  # each row that is not empty, with its number in a spreadsheet program
+
+
+def csv_grid(text: str, name: str) -> tuple[Grid, str]:
+    """The rows and their separator."""
+    csv.field_size_limit(MAX_BYTES)
+    if hint := re.match(r'(?i)"?sep=(.)"?\n', text):
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        sample = text[:1_000_000]
+        separator = max(SEPARATORS, key=lambda candidate: _regularity(sample, candidate))
+    # A quote that never closes swallows the rest of the file, and this last row with it.
+    *rows, last = csv.reader(io.StringIO(text + "\n\0"), delimiter=separator, skipinitialspace=True)
+    if last != ["\0"]:
+        raise DocumentError(f"A quotation mark in row {len(rows) + 1} of {name} never closes. Close or remove it.")
+    return _grid(rows), separator
+
+
+def excel_grids(data: bytes, name: str) -> dict[str, Grid]:
+    """The visible worksheets that hold anything, by title."""
+    import openpyxl
+
+    grids = {}
+    with office_file(data, name) as file, warnings.catch_warnings(action="ignore"):  # about styles that we do not read
+        workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        for sheet in workbook.worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # some programs write a wrong size
+                grids[sheet.title] = _grid(map(_shown, row) for row in sheet.iter_rows())
+    return {title: grid for title, grid in grids.items() if grid}
+
+
+def _regularity(sample: str, separator: str) -> tuple[int, int]:
+    rows = islice(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True), SAMPLE_ROWS)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, separator == ","))
+
+
+def _grid(rows: Iterable[Iterable[str]]) -> Grid:
+    stop, grid = current_stop(), []
+    for number, row in enumerate(rows, 1):
+        stop.raise_if_stopped()
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            grid.append((number, cells))
+    return grid
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value)
+    if not isinstance(value, int | float):
+        return "" if value is None else str(value)
+    if cell.number_format.endswith("0%"):
+        return f"{value * 100:.15g}%"
+    text = str(value) if isinstance(value, int) else f"{value:.15g}"
+    return text.zfill(len(cell.number_format)) if set(cell.number_format) == {"0"} else text
