@@ -27,8 +27,13 @@ def parse_docstring(text: str | None, tool_name: str) -> Docstring:
 
     text = inspect.cleandoc(text or "")
     declared = {key.lower(): value.strip().rstrip(".") for key, value in _DECLARATION.findall(text)}
-    # The leading newline keeps the indentation under a first line such as "Args:".
-    parsed = docstring_parser.parse("\n" + _DECLARATION.sub("", text))
+    text = _DECLARATION.sub("", text)
+    try:
+        # The leading newline keeps the indentation under a first line such as "Args:".
+        parsed = docstring_parser.parse("\n" + text)
+    except (docstring_parser.ParseError, IndexError):  # its reST parser trips over a line such as ": :"
+        parsed = docstring_parser.Docstring()
+        parsed.short_description = text
     return Docstring(
         description=(parsed.description or "").strip(),
         parameters={_bare(p.arg_name): _one_line(p.description) for p in parsed.params if p.description},

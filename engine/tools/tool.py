@@ -96,9 +96,13 @@ class ChatTool:
 
     def call(self, arguments: Arguments = None) -> Any:
         """Validate, convert and call. Returns the function's own value, and lets its exceptions through."""
-        positional, named = self._parameters.bind(self._normalise(arguments))
-        result = self.function(*positional, **named)
+        result = self.start(arguments)
         return _wait_for(result) if inspect.isawaitable(result) else result
+
+    def start(self, arguments: Arguments = None) -> Any:
+        """Like `call`, but leaves the coroutine of an `async def` for the caller to await."""
+        positional, named = self._parameters.bind(self._normalise(arguments))
+        return self.function(*positional, **named)
 
     def _normalise(self, arguments: Arguments) -> dict[str, Any]:
         normalised = coerce_arguments(dict(arguments) if isinstance(arguments, Mapping) else arguments, self.parameters)
@@ -126,9 +130,9 @@ def _wait_for(awaitable: Awaitable[Any]) -> Any:
 
     async def finish() -> Any:
         task = asyncio.ensure_future(awaitable)
-        with suppress(asyncio.CancelledError):
-            with stop.interrupting(lambda: task.get_loop().call_soon_threadsafe(task.cancel)):
-                return await task
+        loop = task.get_loop()
+        with suppress(asyncio.CancelledError), stop.interrupting(lambda: loop.call_soon_threadsafe(task.cancel)):
+            return await task
         raise Stopped
 
     # On a thread of its own, since the caller's may have an event loop running, as a notebook's has.

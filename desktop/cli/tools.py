@@ -1,0 +1,98 @@
+"""`chainring tools`: see and try tools without a model."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from engine.errors import ChainringError, ToolError
+
+if TYPE_CHECKING:
+    from toolkits.registry import ToolRegistry
+    from toolkits.views import ToolkitView, ToolView
+
+app = typer.Typer(help="List tools, or run one.", no_args_is_help=True)
+
+Toolkits = Annotated[
+    list[str] | None,
+    typer.Option("--tools", metavar="FILE|TOOLKIT", help="Use only this .py file, folder or built-in toolkit."),
+]
+
+
+@app.command("list")
+def list_tools(
+    tools: Toolkits = None, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+) -> None:
+    """List the toolkits and their tools."""
+    with _loaded(tools) as registry:
+        toolkits = registry.toolkits()
+    if as_json:
+        typer.echo(json.dumps([_record(toolkit, tool) for toolkit in toolkits for tool in toolkit.tools], indent=2))
+    for toolkit in toolkits:
+        if not as_json:
+            typer.echo(f"{toolkit.title} ({toolkit.source}): {toolkit.state}")
+            width = max((len(tool.name) for tool in toolkit.tools), default=0)
+            for tool in toolkit.tools:
+                summary = tool.description.partition("\n")[0]
+                typer.echo(f"  {'on ' if tool.offered else 'off'}  {tool.name:{width}}  {tool.effect:10}  {summary}")
+        if trouble := toolkit.error or toolkit.needs:
+            typer.echo(f"{toolkit.title}: {trouble}", err=True)
+
+
+@app.command("run")
+def run_tool(
+    name: Annotated[str, typer.Argument(help="The tool's name.")],
+    arguments: Annotated[str, typer.Argument(metavar="[JSON]", help="Its arguments, as one JSON object.")] = "",
+    tools: Toolkits = None,
+) -> None:
+    """Run a tool, without asking, and print its result."""
+    from engine.tools.results import to_json_value
+
+    with _loaded(tools) as registry:
+        tool = registry.enabled().get(name)
+        if tool is None:
+            raise ChainringError(_why_absent(name, registry.toolkits()))
+        try:
+            result = to_json_value(tool.call(arguments))
+        except (ToolError, ChainringError) as error:
+            raise ChainringError(f"{name} failed: {error}") from error
+        except Exception as error:  # a tool may raise anything
+            raise ChainringError(f"{name} failed: {type(error).__name__}: {error}") from error
+    typer.echo(result if isinstance(result, str) else json.dumps(result, ensure_ascii=False))
+
+
+@contextmanager
+def _loaded(tools: list[str] | None) -> Iterator[ToolRegistry]:
+    from toolkits.registry import ToolRegistry
+
+    with closing(ToolRegistry(tools or (), only=bool(tools))) as registry:
+        registry.load()
+        yield registry
+
+
+def _record(toolkit: ToolkitView, view: ToolView) -> dict[str, Any]:
+    return {
+        "name": view.name,
+        "description": view.description,
+        "parameters": view.tool.parameters if view.tool else None,
+        "effect": view.effect,
+        "toolkit": toolkit.title,
+        "source": toolkit.source,
+        "enabled": view.offered,
+    }
+
+
+def _why_absent(name: str, toolkits: tuple[ToolkitView, ...]) -> str:
+    for toolkit in toolkits:
+        for tool in (tool for tool in toolkit.tools if tool.name == name):
+            if not tool.on:
+                return f"{name} is switched off. Switch it on in the window's tool panel."
+            if not toolkit.on:
+                return f"{name} is in {toolkit.title}, which is off. Switch it on, or add --tools {toolkit.source}."
+            reason = toolkit.error or toolkit.needs or tool.note or "It needs the network. Switch Offline off."
+            return f"{name} cannot run. {reason}"
+    return f"No tool is named {name}. `chainring tools list` shows them all."

@@ -1,0 +1,54 @@
+"""Starts a worker under any Python, with or without Chainring installed. Run by its path, never imported.
+
+Its argument is a JSON object that maps packages to the folders to borrow them from.
+"""
+
+import json
+import os
+import select
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec
+
+ALWAYS_BORROWED = ("engine", "toolkits", "docstring_parser")
+GRACE = 1  # seconds for exit handlers
+
+
+class Lender:
+    def __init__(self, folders: dict[str, str]) -> None:
+        self.folders = folders
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [self.folders[name]]) if name in self.folders else None
+
+
+def guard_against_orphaning() -> None:
+    """Fork a process that ends ours once the app is gone. A thread could not, with C code holding the GIL."""
+    if sys.platform == "win32" or os.fork():
+        return
+    os.closerange(1, 3)
+    app = select.poll()
+    app.register(0, select.POLLHUP)
+    app.poll()
+    time.sleep(GRACE)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    guard_against_orphaning()
+    folders = json.loads(sys.argv.pop())
+    if find_spec("pydantic"):  # the user's models are built on that one
+        folders = {name: folders[name] for name in ALWAYS_BORROWED}
+    lender = Lender(folders)
+    sys.meta_path.insert(0, lender)
+
+    from toolkits.scripts.worker import serve
+
+    serve()
+
+
+if __name__ == "__main__":
+    main()

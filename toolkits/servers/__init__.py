@@ -1,0 +1,1 @@
+"""Toolkits that MCP servers provide."""
