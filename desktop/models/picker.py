@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from engine.models.survey import Survey
 
 WIDEST_NAME = 260  # pixels
+_STYLE = """
+QPushButton { color: palette(placeholder-text); padding: 5px 8px; text-align: center }
+QPushButton::menu-indicator { height: 13px; right: 6px }
+"""
 
 
 class ModelPicker(Button):
@@ -25,7 +29,7 @@ class ModelPicker(Button):
 
     def __init__(self) -> None:
         super().__init__("", "nav")
-        self.setStyleSheet("QPushButton { color: palette(placeholder-text); padding: 5px 20px 5px 8px }")
+        self.setStyleSheet(_STYLE)
         self._menu = QMenu(self)
         self.setMenu(self._menu)
         self._shown: Survey | None = None

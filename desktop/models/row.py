@@ -55,16 +55,26 @@ class ModelRow(Card):
 
     def show_progress(self, progress: Progress | None, failure: str = "") -> None:
         """None once the work is over."""
+        had_focus = self.holds_focus()
         for widget in self._idle:
             widget.setVisible(progress is None)
         for widget in (self.bar, self.status, self._cancel):
             widget.setVisible(progress is not None)
         self.failure.setText(failure)
         self.failure.setVisible(bool(failure))
+        if had_focus:
+            self.take_focus()  # Qt would pass it to the next model's Get button
         if progress:
             self.bar.setRange(0, 1000 if progress.total else 0)  # sizes in bytes overflow Qt's integers
             self.bar.setValue(1000 * progress.done // (progress.total or 1))
             self.status.setText(str(progress))
+
+    def holds_focus(self) -> bool:
+        return any(button.hasFocus() for button in self.findChildren(Button))
+
+    def take_focus(self) -> None:
+        shown = (button for button in (self._cancel, *self._idle) if button.isVisibleTo(self))
+        next(shown, self).setFocus()
 
     def _add(self, button: Button) -> None:
         button.setAccessibleName(f"{button.text() or button.accessibleName()} {self.model.label}")

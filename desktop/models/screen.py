@@ -35,6 +35,7 @@ class ModelsScreen(Screen):
         super().__init__("Models", "Looking for models…")
         self.rows: dict[str, ModelRow] = {}
         self._found: Survey | None = None
+        self._rows_outdated = False
         self._surveyor, self._downloads = Surveyor(self), Downloads(self)
         self._surveyor.surveyed.connect(self._show)
         self._surveyor.failed.connect(self.banner.show_message)
@@ -61,6 +62,8 @@ class ModelsScreen(Screen):
     def get(self, name: str) -> None:
         """Start getting a catalogue model, an Ollama model or a file."""
         self.banner.hide()
+        if self._found and self._found.ready and not self._found.was_chosen:
+            self._choose(self._found.chosen)  # or the newcomer would take the place of a default that works
         self._downloads.start(name)
 
     def shutdown(self) -> None:
@@ -72,9 +75,9 @@ class ModelsScreen(Screen):
         self.refresh()
 
     def _show(self, found: "Survey") -> None:
-        if found == self._found:
+        if found == self._found and not self._rows_outdated:
             return
-        self._found = found
+        self._found, self._rows_outdated = found, False
         welcome = not (found.ready or found.was_chosen)
         self.title.setText("Welcome to Chainring" if welcome else "Models")
         if found.ready:
@@ -99,6 +102,7 @@ class ModelsScreen(Screen):
             for name in self._downloads.running
             if name not in listed
         ]
+        focused = next((name for name, card in self.rows.items() if card.holds_focus()), None)
         clear(self._lists)
         self.rows.clear()
         for heading, models in (("Your models", installed), ("Get a model", offered)):
@@ -107,6 +111,8 @@ class ModelsScreen(Screen):
                 self._lists.addWidget(Label(heading, "heading"))
             for model in models:
                 self._add_row(model, self._found)
+        if focused in self.rows:
+            self.rows[focused].take_focus()
 
     def _add_row(self, model: ModelInfo, found: "Survey") -> None:
         recommended = not found.usable and model == found.recommended
@@ -125,8 +131,10 @@ class ModelsScreen(Screen):
             self._fill()
 
     def _download_ended(self, name: str) -> None:
-        self._fill()
-        if name not in self.rows and (failure := self._downloads.failures.pop(name, "")):
+        self._show_progress(name)
+        self._rows_outdated = True
+        listed = self._found and any(model.name == name for model in self._found.models)
+        if not listed and (failure := self._downloads.failures.pop(name, "")):
             self.banner.show_message(failure)
         self._changed()
 
@@ -137,13 +145,17 @@ class ModelsScreen(Screen):
             self._use(name)
 
     def _use(self, name: str) -> None:
+        if self._choose(name):
+            self.model_chosen.emit(name)
+
+    def _choose(self, name: str) -> bool:
         try:
             update_settings(model=name)
         except ChainringError as error:
             self.banner.show_message(str(error))
-        else:
-            self.refresh()
-            self.model_chosen.emit(name)
+            return False
+        self.refresh()
+        return True
 
     def _remove(self, model: ModelInfo) -> None:
         from engine.models.library import remove_model

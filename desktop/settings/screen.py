@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from desktop.settings.fields import Choice, Number
 from desktop.theme import theme
@@ -57,7 +57,8 @@ class SettingsScreen(Screen):
             settings = Settings()
         for name, field in self._fields.items():
             field.show_value(getattr(settings, name))
-        self.address.setText(os.environ.get("OLLAMA_HOST") or settings.ollama_host)
+        if not self.address.isModified():  # a refused address stays, to be corrected
+            self.address.setText(os.environ.get("OLLAMA_HOST") or settings.ollama_host)
         with QSignalBlocker(self.cloud_models):
             self.cloud_models.setChecked(settings.allow_cloud_models)
 
@@ -93,9 +94,10 @@ class SettingsScreen(Screen):
             field.setAccessibleDescription(hint)
             words = column(Label(name), *([Label(hint, "caption", wrap=True)] if hint else []), spacing=2)
             line = row(words, field, spacing=24)
-            line.setStretch(0, 1)
+            line.setStretch(0, 2)
             if not isinstance(field, Switch):
-                field.setStyleSheet(f"{field.metaObject().className()} {{ min-width: 11em; max-width: 11em }}")
+                field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+                line.setStretch(1, 1)
             if card.body.count():
                 card.body.addWidget(Divider())
             card.body.addLayout(line)
@@ -113,6 +115,7 @@ class SettingsScreen(Screen):
         except ChainringError as error:
             self.banner.show_message(str(error))
         else:
+            self.address.setModified(False)
             self._save(ollama_host=address)
 
     def _allow_cloud_models(self, allow: bool) -> None:

@@ -20,6 +20,7 @@ class CatalogueModel:
     size: int
     sha256: str
     cache_per_token: int
+    longest_context: int
     revision: str = "main"
     built_size: int = 0
     for_tests: bool = False

@@ -111,8 +111,6 @@ class _Transfer:
             raise Stopped from None
         except (httpx.RequestError, httpx.InvalidURL) as error:
             raise self._broke_off(str(error) or "no answer") from error
-        if self.received < self.size:
-            raise self._broke_off("the file ended early")
 
     def verify(self, sha256: str) -> None:
         if not sha256:
@@ -165,8 +163,9 @@ class _Transfer:
                     self.report(Progress("Downloading", file.tell(), total))
             file.flush()
             os.fsync(file.fileno())
-        if self.size and self.received > self.size:
-            raise self._discard()
+        if self.size and self.received != self.size:
+            # A reply that was as long as it promised is another file, such as a sign-in page.
+            raise self._discard() if remaining or self.received > self.size else self._broke_off("it ended early")
 
     def _broke_off(self, reason: str) -> ChainringError:
         what = "broke off" if self.received else "could not start"

@@ -1,10 +1,11 @@
 """Getting and removing a model of any kind: from the catalogue, from Ollama, or a file of the user's."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from engine.backends.scheduler import shared_model
-from engine.errors import ChainringError
+from engine.errors import ChainringError, Stopped
 from engine.jsonfile import editing_json, read_json
 from engine.models import ollama_models
 from engine.models.catalogue import catalogue_model, models_folder
@@ -79,6 +80,8 @@ def _get_embedder(stop: StopToken, report: Report) -> None:
     from engine.tools.search.embedder import get_embedder
 
     try:
-        get_embedder(stop, report)
-    except ChainringError as error:
+        get_embedder(stop, lambda step: report(replace(step, stage=f"Tool search: {step.stage.lower()}")))
+    except Stopped:
+        pass  # the model itself is complete
+    except Exception as error:  # noqa: BLE001 - nothing that goes wrong here may cost the user the model
         report(Progress(f"The model is ready, but tool search will use keywords only. {error}", warning=True))

@@ -10,7 +10,7 @@ from engine.errors import ChainringError, Stopped
 from engine.models import machine
 from engine.models.gguf_header import GgufHeader
 from engine.models.info import ModelInfo
-from engine.models.ollama_store import store_folder
+from engine.models.ollama_store import full_name, store_folder
 from engine.models.progress import Progress, Report
 from engine.network import connecting
 from engine.settings import Settings
@@ -35,10 +35,8 @@ def local_server_is_down(settings: Settings) -> bool:
 def served_models(settings: Settings, stop: StopToken) -> list[ModelInfo]:
     """The models one can chat with. Raises if the server does not answer."""
     server = OllamaServer(settings)
-    with _patience(server, stop) as limited:
-        tags = server.request("GET", "/api/tags", stop=limited)
     models = []
-    for listed in tags.get("models") or []:
+    for listed in _listed(server, stop):
         name = listed["name"]
         if listed.get("remote_host") or _has_cloud_tag(name):
             if settings.allow_cloud_models:
@@ -55,16 +53,20 @@ def served_models(settings: Settings, stop: StopToken) -> list[ModelInfo]:
 
 
 def pull(name: str, settings: Settings, stop: StopToken, report: Report) -> None:
-    """Ollama keeps what it has received, so a second pull resumes the first."""
+    """Does nothing if Ollama has the model. Ollama keeps what it has received, so a second pull resumes the first."""
     if _has_cloud_tag(name) and not settings.allow_cloud_models:
         raise ChainringError(
             f"{name} runs on Ollama's servers, so your messages would leave this computer. "
             "Allow cloud models in Settings if you want that."
         )
     server = OllamaServer(settings)
-    connecting(server.address, "have Ollama download a model")  # not as the model server: a pull goes further
     try:
-        _follow_pull(server, name, stop, report)
+        if all(full_name(listed["name"]) != full_name(name) for listed in _listed(server, stop)):
+            _follow_pull(server, name, stop, report)
+    except OllamaUnreachable as error:
+        raise ChainringError(
+            f"{name} is not in Chainring's catalogue, so it has to come from Ollama. {error}"
+        ) from error
     except OllamaRefusal as refusal:
         if "file does not exist" in refusal.reason or "invalid model name" in refusal.reason:
             raise ChainringError(
@@ -80,7 +82,13 @@ def delete(name: str, settings: Settings) -> None:
     OllamaServer(settings).request("DELETE", "/api/delete", {"model": name})
 
 
+def _listed(server: OllamaServer, stop: StopToken) -> list[dict[str, Any]]:
+    with _patience(server, stop) as limited:
+        return server.request("GET", "/api/tags", stop=limited).get("models") or []
+
+
 def _follow_pull(server: OllamaServer, name: str, stop: StopToken, report: Report) -> None:
+    connecting(server.address, "have Ollama download a model")  # not as the model server: a pull goes further
     layers: dict[str, tuple[int, int]] = {}
     report(Progress("Asking Ollama"))
     for update in server.stream("/api/pull", {"model": name}, stop):

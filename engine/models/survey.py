@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama_server import OllamaServer, OllamaUnreachable
 from engine.errors import ChainringError
 from engine.models import machine
 from engine.models.catalogue import CatalogueModel, catalogue
@@ -51,34 +51,39 @@ class Survey:
 def survey(stop: StopToken) -> Survey:
     """Asks Ollama and reads files, so the window calls it on a thread."""
     settings = load_settings()
-    server = OllamaServer(settings)
-    problem = ""
+    models, address, problem = [], "", ""
     try:
-        models = served_models(settings, stop)
-        served = {model.name for model in models}
-        models += [
-            _to_pull(entry, settings, server.is_local)
-            for entry in catalogue().values()
-            if entry.ollama_name and entry.ollama_name not in served
-        ]
+        server = OllamaServer(settings)
+        address = server.address
+        models = _of_server(settings, server.is_local, stop)
+    except OllamaUnreachable:
+        problem = f"Ollama is not answering at {address}. Start it to use its models."
+        models = _of_store(settings) if server.is_local else []
     except ChainringError as error:
         problem = str(error)
-        stored = stored_models() if server.is_local else {}
-        summary = "From Ollama's store, while Ollama is not running."
-        models = [_of_file(name, name, "ollama store", path, settings, summary) for name, path in stored.items()]
     models += [_of_entry(entry, settings) for entry in catalogue().values()]
     chosen_file = [canonical_name(settings.model)] if names_a_file(settings.model) else []
     for name in dict.fromkeys(added_files() + chosen_file):
         models.append(_of_file(name, Path(name).stem, "file", Path(name), settings, summary=name))
-    return Survey(models, settings.model or DEFAULT_MODEL, bool(settings.model), server.address, problem)
+    return Survey(models, settings.model or DEFAULT_MODEL, bool(settings.model), address, problem)
 
 
-def _to_pull(entry: CatalogueModel, settings: Settings, local: bool) -> ModelInfo:
-    offer = _offer(entry, settings)
-    return replace(offer, name=entry.ollama_name, source="ollama", memory=offer.memory if local else 0)
+def _of_server(settings: Settings, local: bool, stop: StopToken) -> list[ModelInfo]:
+    models = served_models(settings, stop)
+    for entry in catalogue().values():
+        if entry.ollama_name and all(model.name != entry.ollama_name for model in models):
+            offer = _offer(entry, settings)
+            models.append(replace(offer, name=entry.ollama_name, source="ollama", memory=offer.memory if local else 0))
+    return models
+
+
+def _of_store(settings: Settings) -> list[ModelInfo]:
+    summary = "From Ollama's store, while Ollama is not running."
+    return [_of_file(name, name, "ollama store", path, settings, summary) for name, path in stored_models().items()]
 
 
 def _offer(entry: CatalogueModel, settings: Settings) -> ModelInfo:
+    tokens = min(settings.context_length, entry.longest_context)
     return ModelInfo(
         entry.name,
         entry.title,
@@ -87,7 +92,7 @@ def _offer(entry: CatalogueModel, settings: Settings) -> ModelInfo:
         summary=entry.summary,
         licence=entry.licence,
         size=entry.gguf_size,
-        memory=machine.memory_needed(entry.gguf_size, entry.cache_per_token * settings.context_length),
+        memory=machine.memory_needed(entry.gguf_size, entry.cache_per_token * tokens),
         download_size=entry.size,
         for_tests=entry.for_tests,
     )
