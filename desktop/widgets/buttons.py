@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QPushButton
 from desktop.theme import icon, theme
 from desktop.widgets.text import plain_tooltip
 
-Kind = Literal["plain", "primary", "danger", "quiet", "link", "nav"]
+Kind = Literal["plain", "primary", "danger", "quiet", "link", "nav", "fold"]
 SWITCH_SIZE = QSize(30, 18)
 
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,18 @@ class StoreError(ChainringError):
 
 class DamagedStoreError(StoreError):
     pass
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a damaged database with its journal, so that a new one can start and nothing is deleted."""
+    kept = path.with_stem(f"{path.stem}-damaged-{time.strftime('%Y%m%d-%H%M%S')}")
+    try:
+        for suffix in ("-wal", "-shm", ""):
+            if (part := Path(f"{path}{suffix}")).exists():
+                part.rename(f"{kept}{suffix}")
+    except OSError as error:
+        raise StoreError(f"Could not rename {path}: {error}. Close other programs that use it.") from error
+    return kept
 
 
 class Database:

@@ -1,0 +1,81 @@
+"""Text boxes that are as tall as their text."""
+
+import math
+
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import QFocusEvent, QImage, QTextCursor, QTextOption, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QTextEdit
+
+MAX_SHOWN_CHARACTERS = 20_000
+
+
+def cut_for_display(text: str) -> str:
+    hidden = len(text) - MAX_SHOWN_CHARACTERS
+    return f"{text[:MAX_SHOWN_CHARACTERS]}\n… and {hidden:,} more characters, not shown" if hidden > 0 else text
+
+
+def _fit_to_text(box: QTextEdit, max_lines: int | None = None) -> None:
+    height = math.ceil(box.document().size().height())
+    limit = box.fontMetrics().lineSpacing() * max_lines if max_lines else height
+    overflows = height > limit
+    box.setVerticalScrollBarPolicy(
+        Qt.ScrollBarPolicy.ScrollBarAlwaysOn if overflows else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+    )
+    margins = box.contentsMargins()
+    box.setFixedHeight(min(height, limit) + margins.top() + margins.bottom())
+
+
+class TextBlock(QTextBrowser):
+    """Selectable text that loads nothing and leaves scrolling to the page around it."""
+
+    def __init__(self, text: str = "", *, code: bool = False) -> None:
+        super().__init__()
+        self.setProperty("bare", True)
+        self.setProperty("role", "code" if code else "prose")
+        self.setOpenLinks(False)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.document().setDocumentMargin(0)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.setPlainText(text)
+
+    def add_text(self, text: str) -> None:
+        cursor = QTextCursor(self.document())
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        cursor.insertText(text)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> QImage:
+        return QImage()  # anything else, None included, lets Qt read the path from the disk
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(8, 0)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason:  # one selection at a time, as on a page
+            self.setTextCursor(QTextCursor(self.document()))
+
+    def _fit(self) -> None:
+        _fit_to_text(self)
+
+
+class GrowingEdit(QTextEdit):
+    """A plain-text editor that grows with its text, and scrolls only beyond `max_lines`."""
+
+    def __init__(self, text: str = "", max_lines: int | None = None) -> None:
+        super().__init__()
+        self._max_lines = max_lines
+        self.setAcceptRichText(False)
+        self.setTabChangesFocus(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.setPlainText(text)
+
+    def _fit(self) -> None:
+        _fit_to_text(self, self._max_lines)
