@@ -47,7 +47,8 @@ class ModelsScreen(Screen):
         self.header.addWidget(Button("Refresh", "link", self.refresh))
         if has_llama():
             self.header.addWidget(Button("Add a GGUF file…", on_click=self._add_file))
-        self.name_field = QLineEdit(placeholderText="Any model in Ollama's library, such as qwen3:8b", visible=False)
+        self.name_field = QLineEdit(placeholderText="Any model in Ollama's library, such as qwen3:8b")
+        self.name_field.hide()
         self.name_field.setAccessibleName("Name of an Ollama model to get")
         self.name_field.returnPressed.connect(self._get_typed)
         self._get_button = Button("Get", on_click=self._get_typed)

@@ -1,8 +1,9 @@
 """Looks for models off the window's thread."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Signal, SignalInstance
 
 from desktop.widgets import Task, run_task
 from engine.stop import StopToken
@@ -25,22 +26,18 @@ class Surveyor(QObject):
     def refresh(self) -> None:
         self._outdated = self._task is not None
         if not self._outdated:
-            self._task = run_task(
-                self,
-                _survey,
-                on_result=lambda found: self._is_current() and self.surveyed.emit(found),
-                on_error=lambda message: self._is_current() and self.failed.emit(message),
-            )
+            self._task = run_task(self, _survey, partial(self._end, self.surveyed), partial(self._end, self.failed))
 
     def shutdown(self) -> None:
         if self._task:
             self._task.join()
 
-    def _is_current(self) -> bool:
+    def _end(self, signal: SignalInstance, outcome: object) -> None:
         self._task = None
         if self._outdated:
             self.refresh()
-        return self._task is None
+        else:
+            signal.emit(outcome)
 
 
 def _survey(stop: StopToken, _report: object) -> "Survey":

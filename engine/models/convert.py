@@ -34,7 +34,8 @@ class Weights:
             raise ValueError(f"{name} is {entry['dtype']}, not BF16")
         offset = self._data_start + entry["data_offsets"][0]
         upper_halves = np.fromfile(self._path, "<u2", math.prod(entry["shape"]), offset=offset)
-        return np.left_shift(upper_halves, 16, dtype=np.uint32).view(np.float32).reshape(self.shapes[name])
+        bits: NDArray[np.uint32] = np.left_shift(upper_halves, 16, dtype=np.uint32)
+        return bits.view(np.float32).reshape(self.shapes[name])
 
 
 def describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:

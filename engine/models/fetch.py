@@ -52,7 +52,7 @@ def _build(model: CatalogueModel, stop: StopToken, report: Report) -> Path:
         download(hub_url(model.repository, name, model.revision), model.workshop / name, stop)
     quantised.unlink(missing_ok=True)
     # In a process of its own, llama.cpp can be stopped at any moment, and can log or crash harmlessly.
-    command = [sys.executable, "-P", "-m", "engine.models.convert", model.workshop, unquantised, quantised]
+    command = [sys.executable, "-P", "-m", "engine.models.convert", *map(str, (model.workshop, unquantised, quantised))]
     with (
         log.open("wb") as output,
         subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as builder,

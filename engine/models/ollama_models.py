@@ -103,7 +103,8 @@ def _follow_pull(server: OllamaServer, name: str, stop: StopToken, report: Repor
         if update["digest"] not in layers and server.is_local and store_folder().is_dir():
             machine.require_disk_space(store_folder(), total - done)
         layers[update["digest"]] = done, total
-        report(Progress("Downloading", *map(sum, zip(*layers.values(), strict=True))))
+        all_done, all_total = map(sum, zip(*layers.values(), strict=True))
+        report(Progress("Downloading", all_done, all_total))
     raise ChainringError(f"Ollama stopped before {name} was complete. Try again; the download resumes.")
 
 
