@@ -9,7 +9,7 @@ from typing import Literal
 
 from benchmarks import bfcl_data, bfcl_score, domains, results
 from benchmarks.bfcl_data import Case
-from benchmarks.clients import chainollama_peer, minilm, ollama_tools
+from benchmarks.clients import chainollama_peer, ollama_tools
 from benchmarks.results import Run
 from engine.check import domains as tuning_domains
 from engine.check.domain import mixed_tasks
@@ -58,7 +58,7 @@ def _attempt(run: Run, source: Task | Case) -> Attempt:
         case "ollama", Task():
             return ollama_tools.attempt(run.model, source, HALVES[run.half])
         case "ollama-top4", Task():
-            return ollama_tools.attempt(run.model, source, HALVES[run.half], minilm.top_four)
+            return ollama_tools.attempt(run.model, source, HALVES[run.half], ollama_tools.top_four)
         case "chainollama", Task():
             return chainollama_peer.attempt(run.model, source, HALVES[run.half])
         case "chainring", _:

@@ -1,19 +1,19 @@
 """Peers: Ollama's own tool calling, in the loop that its documentation gives."""
 
 import inspect
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import docstring_parser
-import httpx
 from pydantic import TypeAdapter
 
 from benchmarks.bfcl_data import Case
 from benchmarks.clients import MAX_STEPS, OPTIONS
+from engine.backends.ollama_server import OllamaServer
 from engine.check.domain import Domain, Sandbox, as_text
 from engine.check.task import Attempt, RanCall, Task
-from engine.errors import ChainringError
+from engine.settings import load_settings
+from engine.tools.tool import ChatTool
 
 Schema = dict[str, Any]
 Picker = Callable[[str, list[Schema]], list[Schema]]
@@ -41,12 +41,20 @@ def attempt(model: str, task: Task, domains: Sequence[Domain], pick: Picker | No
     return Attempt(sandbox.calls, answers)
 
 
+def top_four(request: str, schemas: list[Schema]) -> list[Schema]:
+    """LangChain's recipe for many tools: those whose descriptions are nearest to the request, by MiniLM."""
+    from benchmarks.retrieval import Recipe
+
+    tools = {ChatTool.from_schema(schema, lambda: None): schema for schema in schemas}
+    return [tools[tool] for tool in Recipe(tools).search(request)]
+
+
 def first_response(model: str, case: Case) -> Attempt:
     reply = _chat(model, [{"role": "user", "content": case.question}], case.functions)
     return Attempt(_calls(reply), [reply["content"]])
 
 
-def describe(function: Callable[..., Any]) -> Schema:
+def describe(function: Any) -> Schema:
     """All that the signature and the docstring say, which is more than the `ollama` package would send."""
     docstring = docstring_parser.parse(inspect.getdoc(function) or "")
     description = (docstring.description or "").strip()
@@ -73,14 +81,7 @@ def _calls(reply: dict[str, Any]) -> list[RanCall]:
 
 def _chat(model: str, messages: list[dict[str, Any]], schemas: list[Schema]) -> dict[str, Any]:
     # The `ollama` package would drop the nested parts of a schema.
-    host = os.environ.get("OLLAMA_HOST", "127.0.0.1:11434")
     tools = [{"type": "function", "function": schema} for schema in schemas]
     body = {"model": model, "messages": messages, "tools": tools, "options": OPTIONS, "stream": False}
-    try:
-        response = httpx.post(f"{host if '://' in host else f'http://{host}'}/api/chat", json=body, timeout=None)
-    except httpx.TransportError as error:
-        raise ChainringError(f"Ollama does not answer at {host}. Start it, or set OLLAMA_HOST.") from error
-    if response.is_error:
-        raise ChainringError(f"Ollama refused the request: {response.text}")
-    reply: dict[str, Any] = response.json()["message"]
+    reply: dict[str, Any] = OllamaServer(load_settings()).request("POST", "/api/chat", body)["message"]
     return reply

@@ -37,7 +37,7 @@ class Sandbox:
 
     def _recording(self, method: Callable[..., Any], changes: bool) -> Callable[..., Any]:
         # Converts "20" to 20 for the clients that would not.
-        converting = validate_call(method, config={"coerce_numbers_to_str": True})
+        converting = validate_call(config={"coerce_numbers_to_str": True})(method)
 
         @functools.wraps(method)
         def function(*args: Any, **kwargs: Any) -> Any:
