@@ -146,7 +146,7 @@ def _choices(schema: Any) -> Iterator[Any]:
 
 def _is_requested(text: str, turn: Turn) -> bool:
     """Made only of words from the message being answered."""
-    words = set(_tokens(turn.message))
+    words = {form for word in _tokens(turn.message) for form in (word, re.sub(r"['’]s$", "", word))}
     return all(word in words or (not word.isascii() and word in turn.message) for word in _tokens(text))
 
 

@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, time
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 from engine.stop import current_stop
@@ -15,6 +15,7 @@ from toolkits.documents.content import MAX_BYTES, DocumentError, office_file
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 SEPARATORS = "\t;,|"  # a tie goes to the earlier, since commas also stand in numbers
+ONE_COLUMN = "\x1f"  # a separator that no text holds
 SAMPLE_ROWS = 200
 
 Grid = list[tuple[int, list[str]]]  # each row that is not empty, with its number in a spreadsheet program
@@ -23,11 +24,11 @@ Grid = list[tuple[int, list[str]]]  # each row that is not empty, with its numbe
 def csv_grid(text: str, name: str) -> tuple[Grid, str]:
     """The rows and their separator."""
     csv.field_size_limit(MAX_BYTES)
+    text = re.sub(r"(?s)\A```\w*\n(.*)```\s*\Z", r"\1", text)  # as copied from a chat
     if hint := re.match(r'(?i)"?sep=(.)"?\n', text):
         separator, text = hint[1], text[hint.end() :]
     else:
-        sample = text[:1_000_000]
-        separator = max(SEPARATORS, key=lambda candidate: _regularity(sample, candidate))
+        separator = _separator(text[:1_000_000])
     # A quote that never closes swallows the rest of the file, and this last row with it.
     *rows, last = csv.reader(io.StringIO(text + "\n\0"), delimiter=separator, skipinitialspace=True)
     if last != ["\0"]:
@@ -49,17 +50,27 @@ def excel_grids(data: bytes, name: str) -> dict[str, Grid]:
     return {title: grid for title, grid in grids.items() if grid}
 
 
-def _regularity(sample: str, separator: str) -> tuple[int, int]:
-    rows = islice(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True), SAMPLE_ROWS)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, separator == ","))
+def _separator(sample: str) -> str:
+    """The one that splits the most rows into equally many clean cells."""
+    scores = {}
+    for separator in SEPARATORS:
+        reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+        rows = list(islice(filter(None, reader), SAMPLE_ROWS))
+        from_header = list(dropwhile(lambda row: len(row) == 1, rows))
+        widths = Counter(len(row) for row in from_header if len(row) > 1)
+        # Under what would be a title, a few split rows are only values with a comma in them.
+        if widths and (len(rows[0]) > 1 or widths.total() > max(len(from_header) / 2, 1)):
+            ((width, count),) = widths.most_common(1)
+            unclosed = sum(cell.count('"') % 2 for row in rows for cell in row)
+            scores[separator] = (len(rows[0]) == width and count == len(rows), count - unclosed, width)
+    return max(scores, key=lambda separator: scores[separator], default=ONE_COLUMN)
 
 
 def _grid(rows: Iterable[Iterable[str]]) -> Grid:
     stop, grid = current_stop(), []
     for number, row in enumerate(rows, 1):
         stop.raise_if_stopped()
-        cells = [cell.strip() for cell in row]
+        cells = [cell.replace("\xa0", " ").strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells:

@@ -8,6 +8,8 @@ from pathlib import Path
 from toolkits.documents.content import DocumentError, decode, read_bytes
 from toolkits.documents.grids import EXCEL_SUFFIXES, SAMPLE_ROWS, Grid, csv_grid, excel_grids
 
+_TOTAL_LABEL = re.compile(r"(?i)(?:(?:grand |sub-?)?totale?s?|sum|summe|gesamt|totaal|suma|итого|合計|合计):?")
+
 
 @dataclass(frozen=True)
 class Row:
@@ -21,6 +23,7 @@ class Table:
     columns: list[str]
     rows: list[Row]
     decimal_mark: str = ""  # what the file's format implies; empty if nothing
+    total_rows: tuple[int, ...] = ()  # the numbers of the sheet's own totals, which are not among `rows`
 
     def column(self, name: str) -> str:
         """The real name of a column, whatever the case and spacing of `name`."""
@@ -28,17 +31,24 @@ class Table:
 
 
 def read_table(path: Path | str, sheet: str | None = None) -> Table:
-    """Read a CSV, TSV or Excel file. A workbook with several filled worksheets needs `sheet`."""
+    """Read a CSV, TSV or Excel file. A workbook with several tables needs `sheet`."""
     path = Path(path)
     data = read_bytes(path)
     if path.suffix.lower() in EXCEL_SUFFIXES:
         grids = excel_grids(data, path.name)
-        if not sheet and len(grids) > 1:
-            raise DocumentError(f"{path.name} has several sheets. Name one of: {', '.join(grids)}.")
-        grid = grids[_named(sheet, grids, "sheet")] if sheet else next(iter(grids.values()), [])
+        grid = grids[_named(sheet, grids, "sheet")] if sheet else _only_table(grids, path.name)
         return _table(grid, path.name, ".", is_csv=False)
     grid, separator = csv_grid(decode(data, path.name), path.name)
     return _table(grid, path.name, "." if separator == "," else "", is_csv=True)
+
+
+def _only_table(grids: dict[str, Grid], name: str) -> Grid:
+    """Beside a table, a worksheet of one column is taken for its notes."""
+    wide = [grid for grid in grids.values() if any(sum(map(bool, cells)) > 1 for _, cells in grid)]
+    tables = wide or list(grids.values())
+    if len(tables) > 1:
+        raise DocumentError(f"{name} has several sheets. Name one of: {', '.join(grids)}.")
+    return tables[0] if tables else []
 
 
 def _table(grid: Grid, name: str, decimal_mark: str, *, is_csv: bool) -> Table:
@@ -48,7 +58,8 @@ def _table(grid: Grid, name: str, decimal_mark: str, *, is_csv: bool) -> Table:
     header_number, header = grid[start]
     if not any(character.isalpha() for cell in header for character in cell):
         raise DocumentError(f"Row {header_number} of {name} holds no column names. Put a header row above the data.")
-    body = [(number, cells) for number, cells in grid[start + 1 :] if cells != header]
+    totals = {number for number, cells in grid[start + 1 :] if _is_total(cells)}
+    body = [(number, cells) for number, cells in grid[start + 1 :] if cells != header and number not in totals]
     # In CSV, cells past the header usually mean a stray separator, which has shifted the row.
     width = len(header) if is_csv else max(len(cells) for _, cells in grid[start:])
     used = {index for _, cells in grid[start:] for index, cell in enumerate(cells[:width]) if cell}
@@ -61,7 +72,15 @@ def _table(grid: Grid, name: str, decimal_mark: str, *, is_csv: bool) -> Table:
         )
         for number, cells in body
     ]
-    return Table(list(columns), rows, decimal_mark)
+    return Table(list(columns), rows, decimal_mark, tuple(sorted(totals)))
+
+
+def _is_total(cells: list[str]) -> bool:
+    """A label and nothing but figures."""
+    label, *figures = filter(None, cells)
+    return bool(_TOTAL_LABEL.fullmatch(label) and figures) and all(
+        re.fullmatch(r"\D{0,4}\d[\d\W]*\D{0,3}", figure) for figure in figures
+    )
 
 
 def _header_index(grid: Grid) -> int:

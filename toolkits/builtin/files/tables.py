@@ -1,7 +1,5 @@
 """Filtering, counting and totalling, so that the model does no sums itself."""
 
-import re
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -9,11 +7,9 @@ from engine.errors import ToolError
 from toolkits.builtin.files.filters import matching
 from toolkits.builtin.files.folders import Folders, granted_folders
 from toolkits.documents import Table, read_table
-from toolkits.documents.values import numbers, parse_number, units
+from toolkits.documents.values import numbers, units
 
 MAX_ROWS = 200
-
-_TOTAL_LABEL = re.compile(r"(?i)(?:(?:grand |sub-?)?totale?s?|sum|summe|gesamt|totaal|suma|итого|合計|合计):?")
 
 
 def find_rows(path: str, where: str = "", sheet: str = "") -> dict[str, Any]:
@@ -68,22 +64,12 @@ def total_column(path: str, column: str, where: str = "", group_by: str = "", sh
 
 
 def _open(folders: Folders, path: str, sheet: str) -> tuple[Table, dict[str, str]]:
-    """The table without its own totals, which would count twice, and a note of any such rows."""
+    """The table, and a note of any rows left out because they would count twice."""
     table = read_table(folders.existing(path), sheet)
     if problem := next((row.problem for row in table.rows if row.problem), None):
         raise ToolError(f"{problem} Correct it, or any count or total could be wrong.")
-    totals = {row.number for row in table.rows if _is_total(list(row.cells.values()))}
-    notes = (
-        {"note": f"Left out the sheet's own totals, in row {', '.join(map(str, sorted(totals)))}."} if totals else {}
-    )
-    return replace(table, rows=[row for row in table.rows if row.number not in totals]), notes
-
-
-def _is_total(cells: list[str]) -> bool:
-    label, *rest = [cell for cell in cells if cell] or [""]
-    return bool(_TOTAL_LABEL.fullmatch(label)) and all(
-        any(parse_number(cell, mark) is not None for mark in ".,") for cell in rest
-    )
+    totals = ", ".join(map(str, table.total_rows))
+    return table, {"note": f"Left out the sheet's own totals, in row {totals}."} if totals else {}
 
 
 def _chosen(table: Table, where: str) -> list[int]:

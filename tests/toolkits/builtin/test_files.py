@@ -1,0 +1,143 @@
+import pytest
+
+from engine.errors import ToolError
+from tests.sample_documents import pdf_bytes
+from toolkits.builtin import files
+
+SALES = """Sales 2024;;;
+
+Team;Region;Day;Amount
+Research and Development;North;13.01.2024;1.000,10
+Sales;north;01.02.2024;0,20
+Sales;South;01.03.2024;50
+Sales;South;02.03.2024;
+Total;;;1.050,30
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path):
+    granted = tmp_path / "work"
+    (granted / "old").mkdir(parents=True)
+    (granted / "notes.txt").write_text("Call the plumber")
+    (granted / "old" / "lease.pdf").write_bytes(pdf_bytes("Rent is due"))
+    (granted / "sales.csv").write_text(SALES)
+    (granted / ".env").write_text("secret")
+    (tmp_path / "secret.txt").write_text("secret")
+    (granted / "link.txt").symlink_to(tmp_path / "secret.txt")
+    (granted / "up").symlink_to(tmp_path)
+    files.Settings(folders=[granted]).save()
+    return granted
+
+
+def test_files_are_listed_searched_and_read(folder):
+    assert files.list_files() == ["notes.txt", "old/", "sales.csv"]
+    assert files.search_files("RENT") == [{"path": "old/lease.pdf", "text": "Rent is due"}]
+    assert files.search_files("*.txt") == [{"path": "notes.txt"}]
+    assert files.search_files("secret") == []
+    assert {files.read_file(path) for path in ("notes.txt", "work/notes.txt", str(folder / "notes.txt"))} == {
+        "Call the plumber"
+    }
+
+
+@pytest.mark.parametrize("path", ["../secret.txt", "link.txt", "up/secret.txt", "up/new.txt", ".env"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        files.read_file,
+        files.count_rows,
+        lambda path: files.write_file(path, "x"),
+        lambda path: files.move_file(path, "taken.txt"),
+        lambda path: files.move_file("notes.txt", path),
+    ],
+)
+def test_nothing_outside_the_granted_folder_is_reached(use, path):
+    with pytest.raises(ToolError, match="outside the granted folders"):
+        use(path)
+
+
+def test_chainrings_own_data_is_out_of_reach_inside_a_granted_folder(tmp_path):
+    files.Settings(folders=[tmp_path]).save()
+    with pytest.raises(ToolError, match="outside"):
+        files.write_file("user/toolkit-settings.json", "{}")
+
+
+def test_with_several_folders_paths_start_with_the_folders_name(folder, tmp_path):
+    (tmp_path / "home").mkdir()
+    files.Settings(folders=[folder, tmp_path / "home"]).save()
+    with pytest.raises(ToolError, match=r"work/new\.txt or home/new\.txt"):
+        files.write_file("new.txt", "x")
+    files.write_file("home/new.txt", "x")
+    assert files.list_files() == ["work/notes.txt", "work/old/", "work/sales.csv", "home/new.txt"]
+    assert files.read_file("new.txt") == "x"
+
+
+def test_changes_are_undone_in_reverse_order(folder):
+    files.write_file("notes.txt", "Buy milk", append=True)
+    files.move_file("notes.txt", "old")
+    files.write_file("new/plan.md", "Plan")
+    assert files.read_file("old/notes.txt") == "Call the plumber\nBuy milk"
+    undone = [files.undo_file_change(), files.undo_file_change(), files.Settings.load().undo()]
+    assert undone == ["Removed plan.md.", "Moved notes.txt back.", "Restored notes.txt."]
+    assert (folder / "notes.txt").read_text() == "Call the plumber"
+    with pytest.raises(ToolError, match="no change to undo"):
+        files.undo_file_change()
+
+
+def test_undo_leaves_a_file_that_the_user_has_edited_since(folder):
+    files.write_file("notes.txt", "The model's")
+    (folder / "notes.txt").write_text("Mine")
+    with pytest.raises(ToolError, match="left as it is"):
+        files.undo_file_change()
+    assert (folder / "notes.txt").read_text() == "Mine"
+
+
+def test_no_file_is_overwritten_by_a_move_or_ruined_by_text():
+    with pytest.raises(ToolError, match="exists already"):
+        files.move_file("notes.txt", "sales.csv")
+    with pytest.raises(ToolError, match="not a text file"):
+        files.write_file("old/lease.pdf", "x")
+
+
+def test_a_formula_written_to_a_sheet_stays_text():
+    files.write_file("out.csv", '=1+1,-5,"@SUM(A1)",+47 (0) 123')
+    assert files.read_file("out.csv") == "'=1+1,-5,\"'@SUM(A1)\",+47 (0) 123"
+
+
+def test_a_total_is_exact_and_leaves_out_the_sheets_own():
+    result = files.total_column("sales.csv", "amount")
+    assert (result["total"], result["count"], result["blank_cells"]) == (1050.3, 3, 1)
+    assert "row 8" in result["note"]
+    assert files.total_column("sales.csv", "Amount", group_by="region")["North"]["total"] == 1000.3
+    assert files.count_rows("sales.csv", group_by="Region")["groups"] == {"North": 2, "South": 2}
+
+
+@pytest.mark.parametrize(
+    ("where", "count"),
+    [
+        ("region = NORTH", 2),
+        ("Team = Research and Development and Amount >= 1000", 1),
+        ("Team == 'Sales' AND Region != South or Amount = 50.0", 2),
+        ("Day < 2024-02-02", 2),
+        ("Day = 2024-03-01", 1),
+        ("Team contains develop", 1),
+        ("Amount =", 1),
+    ],
+)
+def test_rows_are_filtered(where, count):
+    assert len(files.find_rows("sales.csv", where)["rows"]) == count
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [("City = Oslo", "Team, Region"), ("North", "column = value"), ("Region = North or South", "several values")],
+)
+def test_a_condition_that_is_not_understood_is_an_error_and_not_zero_rows(where, message):
+    with pytest.raises(ToolError, match=message):
+        files.count_rows("sales.csv", where)
+
+
+def test_different_currencies_are_not_added(folder):
+    (folder / "mixed.csv").write_text("Item,Cost\nTea,$4\nJam,£2\n", encoding="utf-8")
+    with pytest.raises(ToolError, match=r"mixes \$ and £"):
+        files.total_column("mixed.csv", "Cost")
