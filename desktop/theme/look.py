@@ -35,15 +35,15 @@ class Theme(QObject):
         self.dark = False
         self.scale = 1.0
         self._choice = "system"
-        self._installed = False
+        self.installed = False
         self._tokens: dict[str, list[str]] = tomllib.loads((RESOURCES / "themes/colors.toml").read_text("utf-8"))
 
     def apply(self, settings: Settings) -> None:
         """Dress the whole application. Call it again whenever the settings change."""
         self._choice = settings.theme
         hints = QApplication.styleHints()
-        if not self._installed:
-            self._installed = True
+        if not self.installed:
+            self.installed = True
             for path in (RESOURCES / "fonts").glob("*.[ot]tf"):
                 QFontDatabase.addApplicationFont(str(path))
             QApplication.setStyle("Fusion")

@@ -1,10 +1,13 @@
 """Strokes shared by the delegates of long lists."""
 
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 
 from desktop.theme import theme
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
 
 
 def paint_text(painter: QPainter, box: QRect, text: str, font: QFont, color: str = "text") -> int:

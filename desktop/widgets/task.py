@@ -8,7 +8,7 @@ from PySide6.QtCore import QMetaMethod, QObject, Qt, QThread, Signal
 from shiboken6 import isValid
 
 from engine.errors import ChainringError, Stopped
-from engine.stop import StopToken
+from engine.stop import StopToken, running_call_stop
 
 Result = TypeVar("Result")
 Report = Callable[[Any], None]
@@ -58,6 +58,7 @@ class Task(QThread):
         self.wait()
 
     def run(self) -> None:
+        running_call_stop.set(self.stop_token)  # waits that are given no token look for it here
         try:
             result = self._work(self.stop_token, lambda progress: self._posted.emit("progressed", [progress]))
         except Stopped:

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 
 from desktop.theme import icon, paint_icon, theme
 
-Role = Literal["body", "prose", "title", "heading", "muted", "aside", "caption", "code", "key", "warning", "error", "badge"]
+Role = Literal[
+    "body", "prose", "title", "heading", "muted", "aside", "caption", "code", "key", "warning", "error", "badge"
+]
 
 
 def plain_tooltip(text: str) -> str:

@@ -1,0 +1,1 @@
+"""The chat screen: a header, the transcript and the composer."""

@@ -1,0 +1,41 @@
+"""The window's three columns, whose sizes are remembered."""
+
+from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from engine.paths import home
+
+DEFAULT_SIZE = (1280, 820)
+DEFAULT_WIDTHS = [248, 730, 300]
+
+
+class Columns(QSplitter):
+    def __init__(self, left: QWidget, middle: QWidget, right: QWidget) -> None:
+        super().__init__(handleWidth=1, childrenCollapsible=False)
+        self._sides = {"left": left, "right": right}
+        self._memory = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat)
+        for widget in (left, middle, right):
+            self.addWidget(widget)
+        self.setStretchFactor(1, 1)
+
+    def restore_layout(self) -> None:
+        window = self.window()
+        if not window.restoreGeometry(self._recall("geometry")):
+            window.resize(*DEFAULT_SIZE)
+            window.resize(window.size().boundedTo(window.screen().availableSize()))
+        if not self.restoreState(self._recall("widths")):
+            self.setSizes(DEFAULT_WIDTHS)
+        for name, side in self._sides.items():
+            if self._memory.value(f"{name}_hidden", False, bool):
+                side.hide()
+
+    def save_layout(self) -> None:
+        self._memory.setValue("geometry", self.window().saveGeometry())
+        self._memory.setValue("widths", self.saveState())
+        for name, side in self._sides.items():
+            self._memory.setValue(f"{name}_hidden", side.isHidden())
+        self._memory.sync()
+
+    def _recall(self, name: str) -> QByteArray:
+        value = self._memory.value(name)
+        return value if isinstance(value, QByteArray) else QByteArray()

@@ -1,0 +1,1 @@
+"""The left column: the chats, and the way to the other screens."""

@@ -1,0 +1,134 @@
+"""The chats, newest first and grouped by day. More are read as the list scrolls."""
+
+from datetime import date, datetime
+from itertools import groupby
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from desktop.theme import theme
+from desktop.widgets import plain_tooltip
+from desktop.widgets.painting import ROOT, Index, paint_dot, paint_row, paint_text
+from engine.store.chats import Chat, ChatStore
+
+FIRST_PAGE = 100
+
+
+def day_group(updated: float, today: date) -> str:
+    day = datetime.fromtimestamp(updated).astimezone().date()
+    age = (today - day).days
+    if age < 2:
+        return "Yesterday" if age == 1 else "Today"
+    return day.strftime("%A" if age < 7 else "%B %Y")
+
+
+class ChatListModel(QAbstractListModel):
+    def __init__(self, store: ChatStore) -> None:
+        super().__init__()
+        self.rows: list[Chat | str] = []  # a string heads a group
+        self.busy: set[str] = set()  # the chats with a reply under way
+        self._store, self._limit, self._has_more = store, FIRST_PAGE, False
+
+    def reload(self) -> None:
+        rows = self._read()
+        if rows != self.rows:
+            self.beginResetModel()
+            self.rows = rows
+            self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def canFetchMore(self, parent: Index) -> bool:
+        return self._has_more
+
+    def fetchMore(self, parent: Index) -> None:
+        self._limit *= 2
+        if len(rows := self._read()) > len(self.rows):
+            self.beginInsertRows(ROOT, len(self.rows), len(rows) - 1)
+            self.rows = rows
+            self.endInsertRows()
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        is_chat = index.isValid() and isinstance(self.rows[index.row()], Chat)
+        return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable if is_chat else Qt.ItemFlag.NoItemFlags
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        row = self.rows[index.row()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return row if isinstance(row, str) else row.title
+        return plain_tooltip(row.title) if role == Qt.ItemDataRole.ToolTipRole and isinstance(row, Chat) else None
+
+    def _read(self) -> list[Chat | str]:
+        self._has_more = False  # a failing read must not be tried at every scroll
+        chats, today = self._store.chats(self._limit), datetime.now().astimezone().date()
+        self._has_more = len(chats) == self._limit
+        groups = groupby(chats, lambda chat: day_group(chat.updated, today))
+        return [row for heading, group in groups for row in (heading, *group)]
+
+
+class _ChatDelegate(QStyledItemDelegate):
+    def __init__(self, model: ChatListModel, view: QListView) -> None:
+        super().__init__(view)
+        self._model = model
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, theme.scaled(33))
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row, box = self._model.rows[index.row()], option.rect.adjusted(12, 0, -10, 0)
+        if isinstance(row, str):
+            paint_text(painter, box.adjusted(0, 10, 0, 0), row, theme.font("small", bold=True), "muted")
+            return
+        selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        paint_row(painter, option, selected)
+        if row.id in self._model.busy:
+            paint_dot(painter, QPoint(box.right() - 3, box.center().y() + 1))
+            box.adjust(0, 0, -14, 0)
+        paint_text(painter, box, row.title, theme.font(bold=selected))
+
+
+class ChatList(QListView):
+    chosen = Signal(str)  # the chat's id
+
+    def __init__(self, store: ChatStore) -> None:
+        super().__init__()
+        self.chats = ChatListModel(store)
+        self._open_id = ""
+        self.setModel(self.chats)
+        self.setItemDelegate(_ChatDelegate(self.chats, self))
+        self.setAccessibleName("Chats")
+        self.setUniformItemSizes(True)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.clicked.connect(self._choose)
+        self.activated.connect(self._choose)
+
+    def reload(self) -> None:
+        self.chats.reload()
+        self.mark_open(self._open_id)
+        self.viewport().update()
+
+    def mark_open(self, chat_id: str) -> None:
+        self._open_id = chat_id
+        found = (number for number, row in enumerate(self.chats.rows) if isinstance(row, Chat) and row.id == chat_id)
+        self.setAutoScroll(False)
+        self.setCurrentIndex(self.chats.index(next(found, -1)))
+        self.setAutoScroll(True)
+
+    def step(self, direction: int) -> None:
+        """Open the chat below (1) or above (-1) the open one."""
+        number = self.currentIndex().row() + direction
+        while 0 <= number < len(self.chats.rows) and isinstance(self.chats.rows[number], str):
+            number += direction
+        if (index := self.chats.index(number)).isValid():
+            self.scrollTo(index)
+            self._choose(index)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if isinstance(row := self.chats.rows[index.row()], Chat):
+            self.chosen.emit(row.id)

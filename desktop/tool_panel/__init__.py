@@ -1,0 +1,1 @@
+"""The right column: every toolkit and tool, with its switch."""

@@ -1,0 +1,54 @@
+"""The tool panel: a filter over the list of tools, kept in step with the registry."""
+
+from PySide6.QtCore import Qt, Signal
+
+from desktop.tool_panel.offered import offered_tools
+from desktop.tool_panel.tool_list import ToolList
+from desktop.widgets import STRETCH, Banner, Label, SearchField, Surface, column, row, run_task
+from toolkits.registry import ToolRegistry
+
+
+class ToolPanel(Surface):
+    _registry_changed = Signal()  # emitted on any thread
+
+    def __init__(self, registry: ToolRegistry) -> None:
+        super().__init__("panel")
+        self.setMinimumWidth(230)
+        self._registry = registry
+        self.search, self.banner, self.list = SearchField("Filter tools"), Banner(), ToolList(registry)
+        self._empty = Label("Loading tools…", "caption", wrap=True)
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.list.setLayout(column(16, self._empty, STRETCH))
+        self.header = row(Label("Tools", "heading"), STRETCH, margins=(4, 6, 0, 10))
+        top = column(self.header, self.search, self.banner, spacing=10, margins=(15, 14, 15, 0))
+        self.setLayout(column(top, column(self.list, margins=(10, 0, 8, 8)), spacing=10))
+        self.search.textChanged.connect(self._filter)
+        self.list.refused.connect(self.banner.show_message)
+        self._registry_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        registry.subscribe(self._registry_changed.emit)
+
+    def load(self) -> None:
+        """Call this once the window is up: loading imports every toolkit that is on."""
+        run_task(self, lambda stop, report: self._registry.load(), lambda _: self._refresh(), self._show_failure)
+
+    def mark_offered(self, names: set[str]) -> None:
+        self.list.tools.offered = names
+        self.list.viewport().update()
+
+    def _show_failure(self, message: str) -> None:
+        self._empty.hide()
+        self.banner.show_message(message, actions={"Retry": self.load})
+
+    def _filter(self, query: str) -> None:
+        self.list.filter(query)
+        self._describe()
+
+    def _refresh(self) -> None:
+        self.list.refresh()
+        self._describe()
+
+    def _describe(self) -> None:
+        count = len(offered_tools(self._registry))
+        self.search.setPlaceholderText(f"Filter {count:,} enabled tools" if count > 1 else "Filter tools")
+        self._empty.setText("No tool matches." if self.search.text() else "There are no tools yet.")
+        self._empty.setVisible(not self.list.tools.rows)

@@ -1,0 +1,65 @@
+"""The short lines that describe a call, a reply and a wait."""
+
+import json
+
+from engine.events import Working
+from engine.turn import Call, CallState, Turn, TurnState
+
+_CALL_STATES = {
+    CallState.WAITING: "Waiting for you",
+    CallState.REJECTED: "Not run",
+    CallState.DENIED: "Denied",
+    CallState.UNKNOWN: "Outcome unknown",
+}
+
+
+def call_line(call: Call) -> str:
+    arguments = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
+    return _one_line(f"{call.name}({', '.join(arguments)})", 200)
+
+
+def call_summary(call: Call) -> str:
+    if call.state not in (CallState.DONE, CallState.FAILED):
+        return _CALL_STATES.get(call.state, "Running…")
+    outcome = "Failed" if call.error else "Done" if call.result is None else _one_line(call.outcome, 24)
+    shortened = "shortened" if call.shortened is not None else ""
+    return _joined(outcome, shortened, "reused" if call.reused else _duration(call.seconds))
+
+
+def reply_summary(turn: Turn) -> str:
+    ran = sum(call.state.has_run and not call.reused for call in turn.calls)
+    offered, timings = len(turn.offered), turn.timings
+    enabled = max(turn.tools_enabled, offered)
+    return _joined(
+        "Stopped" if turn.state is TurnState.STOPPED else "",
+        f"{offered} of {_count(enabled, 'tool')} offered" if enabled else "",
+        f"{_count(ran, 'call')} ran" if ran else "no tool ran",
+        f"first token {timings.first_token_seconds:.1f} s" if timings.first_token_seconds is not None else "",
+        f"{timings.tokens_per_second:.{int(timings.tokens_per_second < 10)}f} tokens/s"
+        if timings.tokens_written
+        else "",
+    )
+
+
+def working_line(event: Working) -> str:
+    if event.activity == "waiting":
+        return "Waiting for the model to finish another reply…"
+    doing = "Loading the model" if event.activity == "loading" else "Reading"
+    return f"{doing} on the {event.device}…" if event.device else f"{doing}…"
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(1, round(seconds * 1000))} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _one_line(text: str, length: int) -> str:
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def _joined(*parts: str) -> str:
+    return " · ".join(part for part in parts if part)
