@@ -42,8 +42,7 @@ def main() -> None:
     folders = json.loads(sys.argv.pop())
     if find_spec("pydantic"):  # the user's models are built on that one
         folders = {name: folders[name] for name in ALWAYS_BORROWED}
-    lender = Lender(folders)
-    sys.meta_path.insert(0, lender)
+    sys.meta_path.insert(0, Lender(folders))
 
     from toolkits.scripts.worker import serve
 

@@ -67,4 +67,4 @@ class Importer:
             return False
         spec = PathFinder.find_spec(name, [str(self._root)])
         # As in Python, a folder without __init__.py yields to any library of that name.
-        return spec is not None and (spec.origin is not None or PathFinder.find_spec(name) is None)
+        return spec is not None and bool(spec.origin or not getattr(PathFinder.find_spec(name), "origin", None))

@@ -74,12 +74,11 @@ class WorkerProcess:
         with stop.interrupting(lambda: replies.put(None)):
             with self._lock:
                 number = next(self._numbers)
-                line = json.dumps(message | {"id": number}).encode() + b"\n"
                 self._waiting[number] = replies
                 if self.ended:
                     replies.put(None)
                 else:
-                    self._writer.submit(self._write, line)
+                    self._writer.submit(self._write, _line(message | {"id": number}))
             reply = None
             try:
                 reply = replies.get(timeout=timeout)
@@ -88,7 +87,9 @@ class WorkerProcess:
             finally:
                 with self._lock:
                     del self._waiting[number]
-                    if reply is None:
+                    if reply is None and not self.ended:
+                        # Other calls get to finish before the kill. This one must not start meanwhile.
+                        self._writer.submit(self._write, _line({"abandon": number}))
                         self._retired = self._stuck = True
                     self._end_if_idle()
         if reply is None:
@@ -139,6 +140,10 @@ class WorkerProcess:
         self._writer.shutdown()
         with suppress(OSError):
             self._input.close()
+
+
+def _line(message: Message) -> bytes:
+    return json.dumps(message).encode() + b"\n"
 
 
 def _ending(code: int) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from engine.errors import ToolDefinitionError
+from engine.tools.syntax import parse_module
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -52,7 +53,7 @@ def is_self_describing(function: Callable[..., Any]) -> bool:
     if getattr(inspect.unwrap(function), "__defaults__", None) != (None,):
         return False
     try:
-        node = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+        node = parse_module(textwrap.dedent(inspect.getsource(function))).body[0]
     except (OSError, TypeError, SyntaxError):
         return False
     return isinstance(node, Definition) and written_description(node) is not None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engine.errors import ChainringError
+from engine.tools.syntax import parse_module
 from toolkits.provider import LoadError
 from toolkits.scripts.self_describing import Definition
 from toolkits.views import Problem
@@ -96,7 +97,7 @@ def _parse(file: Path) -> ast.Module:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise LoadError(Problem(f"{file.name} is over {MAX_FILE_BYTES:,} bytes. Move its data elsewhere.", file))
-        return ast.parse(file.read_bytes(), str(file))
+        return parse_module(file.read_bytes(), str(file))
     except OSError as error:
         raise LoadError(Problem(f"Cannot read {file}: {error.strerror}. Check the file.", file)) from error
     except SyntaxError as error:

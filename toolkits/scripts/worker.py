@@ -42,31 +42,44 @@ class Worker:
         self._root = Path()
         self._queue: queue.Queue[Message | None] = queue.Queue()
         self._reply_lock = threading.Lock()
+        self._abandoned: set[int] = set()
         self._loop = asyncio.new_event_loop()  # one for all calls, as a client made at import expects
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
     def listen(self) -> None:
         for request in map(json.loads, self._requests):
             member = self._members.get(request.get("tool"))
-            if self._queue.unfinished_tasks and member and not member.tool.effect.may_change:
+            if "abandon" in request:
+                self._abandoned.add(request["abandon"])
+            elif self._queue.unfinished_tasks and member and not member.tool.effect.may_change:
                 threading.Thread(target=self._read_alongside, args=[request], daemon=True).start()
             else:
-                self._queue.put(request)
-        self._queue.put(None)
+                self._enqueue(request)
+        self._enqueue(None)
         threading.Event().wait(2)
         os._exit(1)  # the app is gone, and a call is stuck
 
     def work(self) -> None:
-        while request := self._queue.get():
-            reply = self._call(request) if "tool" in request else self._load(request)
+        while True:
+            while self._queue.empty():
+                self._loop.run_forever()  # `async def` calls go on between the others
+            if (request := self._queue.get()) is None:
+                return
+            reply = None
+            if request["id"] not in self._abandoned:
+                reply = self._call(request) if "tool" in request else self._load(request)
             self._queue.task_done()
-            self._reply(request, reply)
+            if reply:
+                self._reply(request, reply)
+
+    def _enqueue(self, request: Message | None) -> None:
+        self._queue.put(request)
+        self._loop.call_soon_threadsafe(self._loop.stop)
 
     def _read_alongside(self, request: Message) -> None:
         reply = self._call(request)
-        if "same thread" in reply.get("error", ""):  # an SQLite connection made at import
-            self._queue.put(request)
-        else:
+        if reply and "same thread" in reply.get("error", ""):  # an SQLite connection made at import
+            self._enqueue(request)
+        elif reply:
             self._reply(request, reply)
 
     def _reply(self, request: Message, reply: Message) -> None:
@@ -100,21 +113,31 @@ class Worker:
                 f"Two tools are named {member.tool.name}. Only the first is offered. Rename this one."
             )
 
-    def _call(self, request: Message) -> Message:
+    def _call(self, request: Message) -> Message | None:
+        """None for an `async def`, which replies when it is done."""
         if request["tool"] not in self._members:
             return {"error": f"{request['tool']} is no longer in its file.", "refused": True}
         try:
             result = self._members[request["tool"]].start(request["arguments"])
-            if inspect.iscoroutine(result) or inspect.isasyncgen(result):
-                result, failure = asyncio.run_coroutine_threadsafe(_outcome(result), self._loop).result()
-                if failure:
-                    raise failure
-            return {"result": to_json_value(result)}
+            if not (inspect.iscoroutine(result) or inspect.isasyncgen(result)):
+                return {"result": to_json_value(result)}
         except BaseException as error:  # noqa: BLE001  # the user's code, sys.exit included
-            frames = self._own_frames(error)
-            place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-            message = _reason(error) + ("" if isinstance(error, ToolError) else place)
-            return {"error": message, "refused": isinstance(error, ArgumentError) and not frames}
+            return self._failure(error)
+        asyncio.run_coroutine_threadsafe(self._finish(request, result), self._loop)
+        return None
+
+    async def _finish(self, request: Message, pending: Any) -> None:
+        try:
+            result = [item async for item in pending] if inspect.isasyncgen(pending) else await pending
+            self._reply(request, {"result": to_json_value(result)})
+        except BaseException as error:  # noqa: BLE001  # the user's code, sys.exit included
+            self._reply(request, self._failure(error))
+
+    def _failure(self, error: BaseException) -> Message:
+        frames = self._own_frames(error)
+        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+        message = _reason(error) + ("" if isinstance(error, ToolError) else place)
+        return {"error": message, "refused": isinstance(error, ArgumentError) and not frames}
 
     def _own_frames(self, error: BaseException) -> list[traceback.FrameSummary]:
         modules = [module for name, module in sys.modules.copy().items() if name.startswith(PACKAGE)]
@@ -135,13 +158,6 @@ class Worker:
             message = f"{message.rstrip('.')}. Correct the file and save it."
         details = "\n".join(f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}" for frame in frames[-10:])
         return {"message": message, "file": file, "line": line, "details": details}
-
-
-async def _outcome(pending: Any) -> tuple[Any, BaseException | None]:
-    try:
-        return [item async for item in pending] if inspect.isasyncgen(pending) else await pending, None
-    except BaseException as error:  # noqa: BLE001  # SystemExit would end the loop that all calls share
-        return None, error
 
 
 def _reason(error: BaseException) -> str:

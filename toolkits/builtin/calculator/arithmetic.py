@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from engine.errors import ToolError
+from engine.tools.syntax import parse_expression
 from toolkits.builtin.calculator.notation import to_python
 
 Number = Fraction | float
@@ -30,7 +31,7 @@ def calculate(expression: str) -> int | float | str:
         raise ToolError(f"The expression is over {MAX_LENGTH:,} characters. Work it out in parts.")
     source = to_python(expression)
     try:
-        return _presented(_evaluate(ast.parse(source, mode="eval").body, source.encode()))
+        return _presented(_evaluate(parse_expression(source), source.encode()))
     except SyntaxError:
         raise ToolError("That is not an expression. Use only numbers and operators, as in (2 + 3) * 4.5.") from None
     except ZeroDivisionError:

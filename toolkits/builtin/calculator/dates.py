@@ -16,7 +16,9 @@ _ABBREVIATIONS = {
     **dict.fromkeys(("ct", "cdt"), "America/Chicago"),
     **dict.fromkeys(("mt", "mdt"), "America/Denver"),
     **dict.fromkeys(("pt", "pst", "pdt"), "America/Los_Angeles"),
-    "cest": "Europe/Paris", "bst": "Europe/London", "jst": "Asia/Tokyo",
+    "cest": "Europe/Paris",
+    "bst": "Europe/London",
+    "jst": "Asia/Tokyo",
 }
 
 
@@ -87,11 +89,11 @@ def _date(text: str) -> date:
 def _parse(text: str, default: datetime) -> datetime:
     from dateutil import parser
 
-    if (digits := re.match(r"\s*(\d\d?)([./-])(\d\d?)\b", text)) and digits[1].zfill(2) != digits[3].zfill(2):
-        if max(int(digits[1]), int(digits[3])) <= 12:
-            raise ToolError(f"In {text!r} either number could be the month. Write it as YYYY-MM-DD.")
+    leading = re.match(r"\s*(\d\d?)[./-](\d\d?)\b", text)
+    if leading and int(leading[1]) != int(leading[2]) and max(map(int, leading.groups())) <= 12:
+        raise ToolError(f"In {text!r} either number could be the month. Write it as YYYY-MM-DD.")
     try:
-        return parser.parse(text[:100], default, tzinfos=_written_zone)
+        return parser.parse(text[:100], default=default, tzinfos=_written_zone)
     except (ValueError, OverflowError):
         raise ToolError(f"{text!r} is not a real date or time. Write it as YYYY-MM-DD or HH:MM.") from None
 

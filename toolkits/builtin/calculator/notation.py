@@ -4,20 +4,20 @@ import re
 
 from engine.errors import ToolError
 
-_NUMBER = r"(?<![\w.])(?:\d+\.?\d*|\.\d+)"
+_NUMBER = r"(?<![\w.])(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _SYMBOLS = str.maketrans(
     {"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "π": " pi ", "²": "**2", "³": "**3"}
     | {"°": "*pi/180", "{": "(", "}": ")"}
     | dict.fromkeys("$€£¥`", "")
 )
-_GROUPED = re.compile(r"(?<![\w.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+_GROUPED = re.compile(r"(?<![\w.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 _TAKES_SEVERAL = re.compile(r"\b(?:min|max|sum|mean|average|median|gcd|lcm|pow|round|log|comb|perm|hypot) *\(|\[")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"^(?:what is|calculate) |[ =?]+$|\b(?:math|np)\.|\\left|\\right", ""),
         (r"\\frac *(\([^()]*\)) *(\([^()]*\))", r"(\1/\2)"),
-        (r"\\times|\\cdot|\btimes\b|\bmultiplied by\b|(?<=[\d)]) ?x ?(?=[-\d(.])", "*"),
+        (r"\\times|\\cdot|\btimes\b|\bmultiplied by\b|(?<=[\d)])(?!(?<=\b0)(?<!\.0)x) ?x ?(?=[-\d(.])", "*"),
         (r"\\div|\bdivided by\b", "/"),
         (r"\\(?=[a-z])", ""),
         (r"\bplus\b", "+"),
@@ -42,8 +42,7 @@ _REWRITES = [
 def to_python(expression: str) -> str:
     text = " ".join(expression.lower().translate(_SYMBOLS).split())
     if grouped := _GROUPED.search(text):
-        # In max(1,200) the comma could be either; in max(1,200, 950) the spaced one is the separator.
-        if _TAKES_SEVERAL.search(text) and ", " not in text:
+        if _TAKES_SEVERAL.search(text):
             raise ToolError(
                 f"{grouped[0]} could be one number or several. Put a space after each comma that separates numbers, "
                 "and leave out the others."

@@ -1,0 +1,36 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from desktop.cli.tools import app
+from engine.errors import ChainringError
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+
+def test_list_says_which_tools_are_on():
+    assert "on   calculate" in run("list")
+    enabled = {tool["name"]: tool["enabled"] for tool in json.loads(run("list", "--json"))}
+    assert (enabled["calculate"], enabled["webscrape"]) == (True, False)
+
+
+def test_run_prints_the_result_of_a_function_in_a_file(tmp_path):
+    (tmp_path / "tools.py").write_text("def pair(n: int):\n    print('noise')\n    return [n, 'é']", encoding="utf-8")
+    assert run("run", "pair", '{"n": "2"}', "--tools", str(tmp_path / "tools.py")) == '[2, "é"]\n'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["calculate", "{"], "one JSON object"),
+        (["calculate", '{"expression": "1/0"}'], "divides by zero"),
+        (["webscrape"], "add --tools web"),
+        (["nothing"], "No tool is named nothing"),
+    ],
+)
+def test_a_run_that_fails_says_why(arguments, reason):
+    with pytest.raises(ChainringError, match=reason):
+        run("run", *arguments)

@@ -1,0 +1,126 @@
+import json
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+from engine.errors import ArgumentError, Stopped, ToolError
+from engine.settings import update_settings
+from engine.stop import StopToken, running_call_stop
+from engine.tools.effect import Effect
+from tests.keyrings import MemoryKeyring, use_keyring
+from tests.toolkits.waiting import until
+from toolkits.servers.config import ServerConfig, parse_servers
+from toolkits.views import State
+
+EXAMPLE, OLDER = (str(Path(__file__).with_name(f"{name}_server.py")) for name in ("example", "older"))
+
+
+@pytest.fixture
+def registry(open_registry, monkeypatch):
+    use_keyring(monkeypatch, MemoryKeyring())
+    return open_registry()
+
+
+@pytest.fixture
+def http_address():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        number = listener.fileno()
+        with subprocess.Popen([sys.executable, EXAMPLE, str(number)], pass_fds=[number]) as server:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+            server.kill()
+
+
+def add(registry, *args, **fields):
+    key = registry.add_server(ServerConfig("server", sys.executable, args, **fields))
+    registry.load()
+    return key
+
+
+def call(registry, name, **arguments):
+    return registry.enabled().get(name).call(arguments)
+
+
+def test_the_reference_time_server_works_from_pasted_json(registry):
+    pasted = {"mcpServers": {"time": {"command": sys.executable, "args": ["-m", "mcp_server_time"]}}}
+    registry.add_server(*parse_servers(json.dumps(pasted)))
+    assert "Asia/Tokyo" in str(call(registry, "get_current_time", timezone="Asia/Tokyo"))
+    with pytest.raises(ToolError, match="Nowhere"):
+        call(registry, "get_current_time", timezone="Nowhere")
+
+
+def test_a_current_server_over_stdio(registry, user_folder, tmp_path):
+    add(registry, EXAMPLE, env={"API_TOKEN": "open-sesame"})
+    assert call(registry, "add", a="20", b=5) == 25
+    assert registry.enabled().get("add").effect is Effect.UNDECLARED  # whatever it claims
+    assert call(registry, "token") == "open-sesame"
+    assert not any(b"open-sesame" in file.read_bytes() for file in user_folder.rglob("*") if file.is_file())
+    with pytest.raises(ToolError, match="out of stock"):
+        call(registry, "refuse")
+
+    stop, marker = StopToken(), tmp_path / "marker"
+    with ThreadPoolExecutor(1, initializer=running_call_stop.set, initargs=[stop]) as thread:
+        hanging = thread.submit(call, registry, "hang", marker=str(marker))
+        until(marker.exists)
+        stop.stop()
+        assert isinstance(hanging.exception(), Stopped)
+
+    call(registry, "grow")
+    until(lambda: "grown" in registry.enabled())
+
+
+def test_a_server_over_http_needs_its_header_and_the_network(http_address, registry):
+    key = registry.add_server(ServerConfig("remote", url=http_address))
+    registry.load()
+    assert "HTTP 401" in registry.toolkit(key).error.message
+    registry.add_server(ServerConfig("remote", url=http_address, headers={"Authorization": "Bearer open-sesame"}))
+    assert call(registry, "add", a=1, b=2) == 3
+    update_settings(offline=True)
+    assert "add" not in registry.enabled()
+    assert registry.toolkit(key).state is State.OFFLINE
+
+
+def test_paged_and_changing_lists_and_unusual_schemas(registry):
+    add(registry, OLDER)
+    assert call(registry, "untyped", value=[1]) == '{"value": [1]}'
+    assert call(registry, "look_ahead", code="a") == '{"code": "a"}'
+    with pytest.raises(ArgumentError):
+        call(registry, "look_ahead", code="x")
+    call(registry, "grow")
+    until(lambda: "grown" in registry.enabled())
+
+
+def test_a_server_that_dies_shows_its_stderr_and_is_started_again(registry):
+    add(registry, OLDER, env={"API_TOKEN": "open-sesame"})
+    with pytest.raises(ToolError, match=r"gave up on \[hidden\]"):
+        call(registry, "crash")
+    assert psutil.pid_exists(int(call(registry, "pid")))
+
+
+def test_a_call_that_gets_no_answer_times_out(registry):
+    add(registry, OLDER, timeout=0.2)
+    with pytest.raises(ToolError, match="did not answer in time"):
+        call(registry, "ignore")
+
+
+def test_a_wrong_command_is_shown_with_its_stderr(registry):
+    error = registry.toolkit(add(registry, "-m", "no_such_server")).error
+    assert "-m no_such_server" in error.message
+    assert "No module named no_such_server" in error.details
+    key = registry.add_server(ServerConfig("typo", "no-such-command --flag"))
+    assert "calculate" in registry.enabled()
+    assert "no-such-command --flag" in registry.toolkit(key).error.message
+
+
+def test_replacing_a_server_takes_back_its_permissions(registry):
+    key = add(registry, OLDER, env={"API_TOKEN": "open-sesame"})
+    registry.set_always_allowed("pid", True)
+    registry.add_server(registry.server_config(key))
+    registry.load()
+    assert registry.always_allowed("pid")
+    add(registry, OLDER, "--other")
+    assert not registry.always_allowed("pid")
