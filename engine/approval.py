@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from engine.tools.tool import ChatTool
 
 RECEIPT_LETTERS = 40  # "Added to your list" is a receipt; much more could be an instruction
+CALCULATOR = "Calculator"  # its weekdays and errors are our own words
+CALCULATOR_CHARACTERS = 300  # a bound, since another toolkit could take the title
 SMALL_NUMBER = 1000  # below this a number is a count or a level, not a PIN or a balance
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -75,6 +77,8 @@ def user_typed(address: str) -> bool:
 def _brought_outside_text(call: Call) -> bool:
     if call.effect is Effect.NETWORK:
         return True
+    if (call.source, call.effect) == (CALCULATOR, Effect.READS) and len(call.outcome) < CALCULATOR_CHARACTERS:
+        return False
     given = [str(value).casefold() for value in _values(call.arguments)]
     known = set(_WORD.findall(" ".join(given)))
 

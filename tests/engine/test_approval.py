@@ -116,6 +116,7 @@ def test_an_id_may_go_back_to_the_service_that_gave_it_and_to_no_other():
     [
         (PAGE, True),
         (NOTES, True),
+        (ran("reads", "Saturday 2027-01-02", source="Calculator"), False),
         (ran("reads", 42.5, expression="85/2"), False),
         (ran("undeclared", "Added buy milk to your list.", item="buy milk"), False),
         (ran("changes", "Sent to jo@example.com.", to="jo@example.com"), False),
