@@ -1,6 +1,6 @@
 """How often tool search puts every needed tool in its top 4, and how long it takes.
 
-Run as `python -m benchmarks.retrieval`. The peer is LangChain's tool-retrieval recipe: all-MiniLM-L6-v2 on descriptions.
+Run as `python -m benchmarks.retrieval`. The peer is LangChain's recipe: all-MiniLM-L6-v2 on descriptions.
 """
 
 import argparse

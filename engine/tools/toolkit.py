@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.errors import ToolDefinitionError
 from engine.stop import StopToken
+from engine.tools.search.suppliers import rank_suppliers
 from engine.tools.tool import ChatTool
 
 if TYPE_CHECKING:
@@ -45,7 +46,11 @@ class ChatToolKit:
 
     def search(self, query: str, k: int = 4, *, context: Sequence[str] = ()) -> list[ChatTool]:
         """The `k` tools that best fit a message, best first. `context` is the user's earlier messages, newest last."""
-        return self._current_index().search(query, context)[:k] if self._tools and k > 0 else []
+        return self._current_index().search(query, k, context) if self._tools else []
+
+    def suppliers(self, tool: ChatTool, parameter: str, k: int = 2) -> list[ChatTool]:
+        """Up to `k` other tools that may return a value for one of `tool`'s parameters, best first."""
+        return rank_suppliers(tool, parameter, list(self._tools.values()))[: max(k, 0)]
 
     def prepare_search(self, stop: StopToken) -> None:
         """Do the first search's work now, where it can be stopped: new tools have to be embedded."""

@@ -1,6 +1,6 @@
 """Ranking tools for a message, by its words and by its meaning.
 
-Each part of the message spreads one vote over the tools and over "none of them", by a softmax of their scores.
+Each part of the message spreads one vote over the tools, by a softmax of their scores.
 A part with one clear match gives it a whole vote, however the other parts drown it in the full message.
 """
 
@@ -16,69 +16,78 @@ from numpy.typing import NDArray
 
 from engine.stop import StopToken
 from engine.tools.search.embedder import loaded_embedder
-from engine.tools.search.text import length, parts, schema_text, spoken, terms
+from engine.tools.search.text import length, parts, schema_text, spoken, terms, words
 from engine.tools.tool import ChatTool
 
 Scores = NDArray[np.float64]
 
 LONGEST_TOOL_TEXT = 4000  # characters
 
-# Scores are log-odds against "none of them".
-MEANING_WEIGHT, MEANING_BAR = 32.0, 0.8  # this embedder's cosines run from about 0.5 for strangers to 0.85
+# A score is a log-odds, so only differences between tools count.
+MEANING_WEIGHT = 32.0  # this embedder's cosines run from about 0.5 for strangers to 0.85
 WORD_WEIGHT = 1.1
-LONE_WORD_WEIGHT, LONE_WORD_BAR = 2.0, 6.0  # without the embedder
-VIEW_WEIGHTS = (0.67, 0.13, 0.2)  # of the full text, the name with the description, and the name
-RARITY_WEIGHT = 0.05
+LONE_WORD_WEIGHT = 11.0  # without the embedder
+NAME_SHARE = 0.25  # of the meaning; the rest is that of the whole text
+NAMED_BONUS = 1.0  # for a name of several words, all of them in the message
+ALIKE_PENALTY = 3.0
 
-WHOLE_MESSAGE_VOTES = 2.0
-WHOLE_MESSAGE_SHARE = 0.1  # of each part's scores, since a part alone may not say what it is about
+SERVED = 0.65  # how much of its vote a part loses once its best tool is picked
+WHOLE_MESSAGE_VOTES = 3.0
+WHOLE_MESSAGE_SHARE = 0.3  # of each part's scores, since a part alone may not say what it is about
 EARLIER_MESSAGES = 3
-EARLIER_VOTES = 0.5
-EARLIER_SHARE = 0.3
-FOLLOW_UP_LENGTH = 8  # words
+FOLLOW_UP_SHARE = 0.5  # how far a follow-up and the message before it colour each other's scores
+SHORT_FOLLOW_UP = 8  # words
+CLOSE_CALL = 3.0
+LEAST_LEANING = 0.1
+STANDS_ALONE = 4.0  # the standing at which a message is as likely new as a follow-up
 
 
 class ToolIndex:
     def __init__(self, tools: Sequence[ChatTool]) -> None:
         self.tools = tools
-        self._views = [_views(tool) for tool in tools]
-        documents = [terms(full) or [tool.name] for tool, (full, *_) in zip(tools, self._views, strict=True)]
-        self._bm25 = bm25s.BM25()
+        self._texts = [_full_text(tool) for tool in tools]
+        documents = [terms(text) or [text] for text in self._texts]
+        self._bm25 = bm25s.BM25(b=0.9)
         self._bm25.index(documents, show_progress=False)
-        self._prior = RARITY_WEIGHT * np.log(_rarity(documents))
+        self._names = [set(words(tool.name)) for tool in tools]
+        self._prior = -ALIKE_PENALTY * _alikeness(documents) ** 2
         self._vectors: NDArray[np.float32] | None = None
         self._embedding = threading.Lock()
 
     def prepare(self, stop: StopToken) -> None:
         with self._embedding:
             if self._vectors is None and (embedder := loaded_embedder()):
-                vectors = embedder.embed_and_keep([text for views in self._views for text in views], stop)
-                by_view = vectors.reshape(len(self.tools), len(VIEW_WEIGHTS), -1)
-                self._vectors = np.einsum("tvd,v->td", by_view, np.array(VIEW_WEIGHTS, np.float32))
+                names = embedder.embed_and_keep([spoken(tool.name) for tool in self.tools], stop)
+                self._vectors = NAME_SHARE * names + (1 - NAME_SHARE) * embedder.embed_and_keep(self._texts, stop)
 
-    def search(self, message: str, earlier: Sequence[str]) -> list[ChatTool]:
-        """Every tool, best first."""
+    def search(self, message: str, k: int, earlier: Sequence[str]) -> list[ChatTool]:
         self.prepare(StopToken())
         scores = self._scores(message)
-        votes = _tally(scores)
-        weight = EARLIER_VOTES
-        later, later_scores = message, scores
+        if earlier and length(message) <= SHORT_FOLLOW_UP:
+            scores = scores + _tie_break(scores[0], self._scores(earlier[-1])[0])
+        votes = _votes(scores)
+        hint, leaning = FOLLOW_UP_SHARE * (scores[0] - scores[0].max()), 1.0
         for before in reversed(earlier[-EARLIER_MESSAGES:]):
-            weight *= _leaning(later, later_scores[0])
-            later, later_scores = before, self._scores(before)
-            votes += weight * _tally(later_scores + EARLIER_SHARE * (scores[0] - scores[0].max()))
-        return [self.tools[place] for place in np.argsort(-votes, kind="stable")]
+            leaning *= _leaning(message, scores[0])
+            if leaning < LEAST_LEANING:
+                break
+            message, scores = before, self._scores(before)
+            votes = np.vstack([(1 - leaning) * votes, leaning * _votes(scores + hint)])
+        return [self.tools[place] for place in _elect(votes, min(k, len(self.tools)))]
 
     def _scores(self, message: str) -> Scores:
         """A row for each part of the message, a column for each tool."""
         texts = parts(message)
         matches = np.stack([self._word_match(text) for text in texts])
+        said = set(words(texts[0]))
+        prior = np.where([len(name) > 1 and name <= said for name in self._names], NAMED_BONUS, self._prior)
         embedder = loaded_embedder()
         if embedder is None or self._vectors is None:
-            return self._prior + LONE_WORD_WEIGHT * matches - LONE_WORD_BAR
+            rarest_term = math.log(len(self.tools) + 2)  # BM25 grows with the toolkit
+            return prior + LONE_WORD_WEIGHT * matches / rarest_term
         # Unlike @, einsum wakes no BLAS threads, which would spin on beside the chat model.
         cosines: Scores = np.einsum("pd,td->pt", np.stack([embedder.embed(text) for text in texts]), self._vectors)
-        return self._prior + WORD_WEIGHT * matches + MEANING_WEIGHT * (cosines - MEANING_BAR)
+        return prior + WORD_WEIGHT * matches + MEANING_WEIGHT * cosines
 
     def _word_match(self, text: str) -> Scores:
         """BM25, scaled so that long and short texts compare."""
@@ -87,29 +96,48 @@ class ToolIndex:
         return scores / math.sqrt(len(wanted) + 4)
 
 
-def _views(tool: ChatTool) -> tuple[str, str, str]:
-    name = spoken(tool.name)
-    summary = f"{name}: {tool.description}"[:LONGEST_TOOL_TEXT]
-    return " ".join([summary, *schema_text(tool.parameters), tool.returns]).strip()[:LONGEST_TOOL_TEXT], summary, name
+def _full_text(tool: ChatTool) -> str:
+    pieces = [f"{spoken(tool.name)}:", tool.description, *schema_text(tool.parameters), tool.returns]
+    return " ".join(filter(None, pieces))[:LONGEST_TOOL_TEXT]
 
 
-def _rarity(documents: list[list[str]]) -> Scores:
-    """How unlike the others each tool reads. When nothing matches, one of a kind beats one of a hundred alike."""
+def _alikeness(documents: list[list[str]]) -> Scores:
+    """The share of tools that read like each. When nothing matches well, one of a kind beats one of a hundred."""
     holders = Counter(term for document in documents for term in set(document))
-    return np.array([1 / median(holders[term] for term in document) for document in documents])
+    return np.array([median(holders[term] for term in document) / len(documents) for document in documents])
 
 
-def _shares(scores: Scores) -> Scores:
-    """A softmax with one more choice, "none of them", which scores zero."""
-    return np.exp(scores - np.logaddexp(0, np.logaddexp.reduce(scores, axis=-1, keepdims=True)))
+def _votes(scores: Scores) -> Scores:
+    """What each part gives each tool, as a share of all the votes cast."""
+    blended = (1 - WHOLE_MESSAGE_SHARE) * scores + WHOLE_MESSAGE_SHARE * scores[0]
+    odds = np.exp(blended - blended.max(axis=1, keepdims=True))
+    votes: Scores = odds / odds.sum(axis=1, keepdims=True)
+    votes[0] *= WHOLE_MESSAGE_VOTES
+    return votes / float(votes.sum())
 
 
-def _tally(scores: Scores) -> Scores:
-    shares = _shares((1 - WHOLE_MESSAGE_SHARE) * scores + WHOLE_MESSAGE_SHARE * scores[0])
-    votes: Scores = WHOLE_MESSAGE_VOTES * shares[0] + shares[1:].sum(axis=0)
-    return votes
+def _elect(votes: Scores, seats: int) -> list[int]:
+    """One tool at a time. A part that has its tool counts for less, so look-alikes cannot take every seat."""
+    satisfaction = votes / votes.max(axis=1, keepdims=True).clip(min=1e-300)
+    weights = np.ones((len(votes), 1))
+    elected: list[int] = []
+    for _ in range(seats):
+        totals = (weights * votes).sum(axis=0)
+        totals[elected] = -1
+        elected.append(int(totals.argmax()))
+        weights *= 1 - SERVED * satisfaction[:, elected[-1:]]
+    return elected
+
+
+def _tie_break(scores: Scores, earlier_scores: Scores) -> Scores:
+    """Among the tools that suit "cancel it" about equally, favours those that suit what was being discussed."""
+    close = scores > scores.max() - CLOSE_CALL
+    lead: Scores = FOLLOW_UP_SHARE * (earlier_scores - earlier_scores[close].min())
+    return np.where(close, lead * CLOSE_CALL / max(lead[close].max(), CLOSE_CALL), 0)
 
 
 def _leaning(message: str, scores: Scores) -> float:
-    """How much a message depends on the one before: fully if it is short and names no tool of its own."""
-    return float(1 - _shares(scores).sum()) * min(1, FOLLOW_UP_LENGTH / max(length(message), 1)) ** 2
+    """How likely a message is to depend on the one before: it is short, and no tool stands out for it."""
+    by_chance = 0.55 * math.log(len(scores))  # the best of many stands out a little for any text
+    standing = float(scores.max() - np.median(scores)) - by_chance + 0.3 * min(length(message), 12)
+    return 1 / (1 + math.exp(min(1.5 * (standing - STANDS_ALONE), 50)))

@@ -4,13 +4,15 @@ import functools
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 GRAM = 4
 SHORTEST_PART = 4  # words
 MESSAGE_EDGE = 500  # characters; a request stands before or after pasted text
 MOST_PARTS = 12
-FEW_CLAUSES = 3
+USUAL_PART = 6  # words
+SHORT_MESSAGE = 24  # words
 
 _UNSPACED = "\u3040-\u9fff"  # Japanese and Chinese, where a word is about two characters
 _CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -41,11 +43,11 @@ def schema_text(schema: Any) -> Iterator[str]:
 
 
 def words(text: str) -> list[str]:
-    """Without case or accents. A run of Chinese or Japanese stays whole."""
+    """Without case or accents. Chinese and Japanese give every pair of characters."""
     plain = unicodedata.normalize("NFKD", _CASE_CHANGE.sub(" ", text)).casefold()
     if not plain.isascii():
         plain = "".join(character for character in plain if not unicodedata.category(character).startswith("M"))
-    return _RUN.findall(plain)
+    return [word for run in _RUN.findall(plain) for word in (_windows(run, 2) if _is_unspaced(run) else [run])]
 
 
 def terms(text: str) -> list[str]:
@@ -55,23 +57,32 @@ def terms(text: str) -> list[str]:
 
 @functools.lru_cache(maxsize=4096)
 def _pieces(word: str) -> list[str]:
-    if word.isdecimal():
-        return [word]
-    marked, size = (word, 2) if re.match(f"[{_UNSPACED}]", word) else (f"<{word}>", GRAM)
-    return [marked[at : at + size] for at in range(max(len(marked) - size + 1, 1))]
+    return [word] if word.isdecimal() else _windows(f"<{word}>", GRAM)
+
+
+def _windows(text: str, size: int) -> list[str]:
+    return [text[at : at + size] for at in range(max(len(text) - size + 1, 1))]
+
+
+def _is_unspaced(run: str) -> bool:
+    return _UNSPACED[0] <= run[0] <= _UNSPACED[-1]
 
 
 def parts(message: str) -> list[str]:
     """The whole message, then each stretch of it that may be a request of its own."""
     if len(message) > 2 * MESSAGE_EDGE:
         message = f"{message[:MESSAGE_EDGE]}\n{message[-MESSAGE_EDGE:]}"
-    found = [clause for sentence in _SENTENCE_END.split(message) for clause in _clauses(sentence)]
-    if len(found) <= FEW_CLAUSES:
-        # Two requests are often joined by a bare conjunction. A cut in the middle lands near enough to it.
-        found += [half for clause in found for half in _halves(clause)]
+    found = [clause for sentence in sentences(message) for clause in _clauses(sentence)]
+    if length(message) <= SHORT_MESSAGE:
+        # Requests are often joined by bare conjunctions. Cuts at even steps land near enough to them.
+        found += [stretch for clause in found for stretch in _even_stretches(clause)]
     if len(found) > MOST_PARTS:
         found = found[: MOST_PARTS // 2] + found[-MOST_PARTS // 2 :]
     return list(dict.fromkeys(part.strip() for part in (message, *found)))
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
 
 
 def length(text: str) -> int:
@@ -89,9 +100,10 @@ def _clauses(sentence: str) -> list[str]:
     return [clause for clause in clauses if length(clause) > 1]
 
 
-def _halves(clause: str) -> list[str]:
+def _even_stretches(clause: str) -> list[str]:
     starts = [word.start() for word in _WORD.finditer(clause)]
     if len(starts) < 2 * SHORTEST_PART:
         return []
-    middle = starts[len(starts) // 2]
-    return [clause[:middle], clause[middle:]]
+    count = max(2, round(len(starts) / USUAL_PART))
+    cuts = [starts[len(starts) * step // count] for step in range(count)]
+    return [clause[start:end] for start, end in pairwise([*cuts, len(clause)])]

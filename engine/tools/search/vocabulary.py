@@ -56,7 +56,7 @@ class Vocabulary:
             (json.dumps([word[start:end] for start, end in spans]),),
         )
         known = dict.fromkeys(word, (UNKNOWN, UNKNOWN_SCORE)) | {text: (piece, score) for text, piece, score in found}
-        best: list[tuple[float, list[int]]] = [(0.0, [])] + [(-math.inf, [])] * len(word)
+        best: list[tuple[float, list[int]]] = [(0.0, []), *((-math.inf, []) for _ in word)]
         for start, end in spans:
             if match := known.get(word[start:end]):
                 total, pieces = best[start]
