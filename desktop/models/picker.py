@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 WIDEST_NAME = 260  # pixels
 _STYLE = """
-QPushButton { color: palette(placeholder-text); padding: 5px 8px; text-align: center }
-QPushButton::menu-indicator { height: 13px; right: 6px }
+QPushButton { color: palette(placeholder-text); padding: 5px 14px 5px 8px; text-align: center }
+QPushButton::menu-indicator { height: 13px; right: 7px }
 """
 
 
