@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -49,6 +50,8 @@ class ToolRegistry:
             for view in self.toolkits():
                 if trouble := _trouble(view):
                     raise ChainringError(f"Cannot use {view.source}. {trouble}")
+                if view.error:
+                    logging.getLogger(__name__).warning("Part of %s is left out. %s", view.source, view.error)
             self._unchecked = False
 
     def close(self) -> None:

@@ -39,7 +39,7 @@ def list_tools(
             for tool in toolkit.tools:
                 summary = tool.description.partition("\n")[0]
                 typer.echo(f"  {'on ' if tool.offered else 'off'}  {tool.name:{width}}  {tool.effect:10}  {summary}")
-        if trouble := toolkit.error or toolkit.needs:
+        if not tools and (trouble := toolkit.error or toolkit.needs):  # with --tools, loading has said it
             typer.echo(f"{toolkit.title}: {trouble}", err=True)
 
 

@@ -78,6 +78,6 @@ def _simpler(value: Any) -> Any:
         return sorted(value, key=lambda item: (0, item) if isinstance(item, int | float) else (1, str(item)))
     if isinstance(value, Sequence | Set | Iterator | MappingView):
         return value
-    has_no_text = type(value).__repr__ is object.__repr__ and type(value).__str__ is object.__str__
+    has_no_text = str(value) == object.__repr__(value)
     public = {name: item for name, item in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
     return public if has_no_text and public else str(value)

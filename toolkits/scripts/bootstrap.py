@@ -1,6 +1,6 @@
 """Starts a worker under any Python, with or without Chainring installed. Run by its path, never imported.
 
-Its argument is a JSON object that maps packages to the folders to borrow them from.
+Its argument is a JSON object: the toolkit's folder as "root", and as "borrow" the folder of each package it needs.
 """
 
 import json
@@ -12,8 +12,10 @@ import time
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
+from pathlib import Path
 
 ALWAYS_BORROWED = ("engine", "toolkits", "docstring_parser")
+SETUP = "CHAINRING_WORKER_SETUP"
 GRACE = 1  # seconds for exit handlers
 
 
@@ -37,17 +39,24 @@ def guard_against_orphaning() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def main() -> None:
-    guard_against_orphaning()
-    folders = json.loads(sys.argv.pop())
+def borrow(folders: dict[str, str]) -> None:
     if find_spec("pydantic"):  # the user's models are built on that one
         folders = {name: folders[name] for name in ALWAYS_BORROWED}
     sys.meta_path.insert(0, Lender(folders))
 
-    from toolkits.scripts.worker import serve
-
-    serve()
-
 
 if __name__ == "__main__":
-    main()
+    guard_against_orphaning()
+    os.environ[SETUP] = sys.argv.pop()
+
+# multiprocessing runs this file again, under the second name, in children that must find the user's modules.
+if __name__ in ("__main__", "__mp_main__"):
+    setup = json.loads(os.environ[SETUP])
+    borrow(setup["borrow"])
+
+    from toolkits.scripts.importer import Importer
+    from toolkits.scripts.worker import Worker
+
+    importer = Importer(Path(setup["root"]))
+    if __name__ == "__main__":
+        Worker(importer).serve()

@@ -44,12 +44,13 @@ def checked_python(chosen: str) -> str:
     raise ChainringError(f"There is no Python at {chosen}. Choose an interpreter, or an environment's folder.")
 
 
-def worker_command(chosen: str, metadata: Sequence[ScriptMetadata], stop: StopToken) -> list[str]:
+def worker_command(root: Path, chosen: str, metadata: Sequence[ScriptMetadata], stop: StopToken) -> list[str]:
     python = chosen or _python_for(metadata, stop)
     folders = {name: _folder_of(name) for name in (*_PURE, *_PYDANTIC)}
     if python != sys.executable and (other := _pydantic_for(python, stop)):
         folders |= dict.fromkeys(_PYDANTIC, str(other))
-    return [python, "-P", "-u", str(Path(__file__).with_name("bootstrap.py")), json.dumps(folders)]
+    setup = {"root": str(root), "borrow": folders}
+    return [python, "-P", "-u", str(Path(__file__).with_name("bootstrap.py")), json.dumps(setup)]
 
 
 def _folder_of(module: str) -> str:

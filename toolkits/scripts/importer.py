@@ -27,7 +27,7 @@ class _AliasLoader(Loader):
 
 class Importer:
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self.root = root
         package = ModuleSpec(PACKAGE, None, is_package=True)
         package.submodule_search_locations = [str(root)]
         sys.modules[PACKAGE] = module_from_spec(package)
@@ -65,6 +65,6 @@ class Importer:
         # The standard library comes first, so that a file named email.py can still use smtplib.
         if name in sys.stdlib_module_names:
             return False
-        spec = PathFinder.find_spec(name, [str(self._root)])
+        spec = PathFinder.find_spec(name, [str(self.root)])
         # As in Python, a folder without __init__.py yields to any library of that name.
         return spec is not None and bool(spec.origin or not getattr(PathFinder.find_spec(name), "origin", None))

@@ -63,7 +63,7 @@ class ScriptProvider(Provider):
 
     def load(self, outline: Contents, stop: StopToken) -> Contents:
         # A syntax error in the outline is left to the worker, whose Python may be newer than ours.
-        command = worker_command(self._python, self._metadata, stop)
+        command = worker_command(self._root, self._python, self._metadata, stop)
         with self._starting:
             self._command = command
             loaded = self._start(command, stop)
@@ -92,9 +92,7 @@ class ScriptProvider(Provider):
         worker = WorkerProcess(command)
         self._workers = [*(earlier for earlier in self._workers if not earlier.ended), worker]
         try:
-            return worker.request(
-                {"root": str(self._root), "files": list(map(str, self._entries))}, IMPORT_TIMEOUT, stop
-            )
+            return worker.request({"files": list(map(str, self._entries))}, IMPORT_TIMEOUT, stop)
         except TimeoutError:
             message = f"Importing it took over {IMPORT_TIMEOUT} seconds. Move slow work into its functions."
             raise LoadError(Problem(message, self._path)) from None

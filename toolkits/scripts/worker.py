@@ -22,16 +22,10 @@ Message = dict[str, Any]
 MAX_ERROR_LENGTH = 2000
 
 
-def serve() -> None:
-    worker = Worker()
-    threading.Thread(target=worker.listen, daemon=True).start()
-    worker.work()
-
-
 class Worker:
     """Calls run on the thread that imported the file, as its author tested them. Only overlapping reads do not."""
 
-    def __init__(self) -> None:
+    def __init__(self, importer: Importer) -> None:
         # The pipes move to private descriptors, out of reach of print(), input() and child processes.
         self._requests = os.fdopen(os.dup(0), "rb")
         self._replies = os.fdopen(os.dup(1), "wb")
@@ -39,13 +33,13 @@ class Worker:
         os.dup2(2, 1)
         faulthandler.enable()
         self._members: dict[str, Member] = {}
-        self._root = Path()
+        self._importer = importer
         self._queue: queue.Queue[Message | None] = queue.Queue()
         self._reply_lock = threading.Lock()
         self._abandoned: set[int] = set()
         self._loop = asyncio.new_event_loop()  # one for all calls, as a client made at import expects
 
-    def listen(self) -> None:
+    def _listen(self) -> None:
         for request in map(json.loads, self._requests):
             member = self._members.get(request.get("tool"))
             if "abandon" in request:
@@ -58,7 +52,8 @@ class Worker:
         threading.Event().wait(2)
         os._exit(1)  # the app is gone, and a call is stuck
 
-    def work(self) -> None:
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
         while True:
             while self._queue.empty():
                 self._loop.run_forever()  # `async def` calls go on between the others
@@ -89,14 +84,12 @@ class Worker:
             self._replies.flush()
 
     def _load(self, request: Message) -> Message:
-        self._root = Path(request["root"])
-        importer = Importer(self._root)
         problems: list[Message] = []
         functions: list[tuple[str, Any]] = []
         for file in request["files"]:
             sys.argv = [file]
             try:
-                functions += public_functions(importer.load(Path(file)), PACKAGE).items()
+                functions += public_functions(self._importer.load(Path(file)), PACKAGE).items()
             except BaseException as error:  # noqa: BLE001  # the user's code, sys.exit included
                 problems.append(self._problem(error, file, None))
         for name, function in dict.fromkeys(functions):
@@ -143,7 +136,9 @@ class Worker:
         modules = [module for name, module in sys.modules.copy().items() if name.startswith(PACKAGE)]
         files = {getattr(module, "__file__", None) for module in modules}
         frames = traceback.extract_tb(error.__traceback__)
-        return [frame for frame in frames if frame.filename in files or Path(frame.filename).parent == self._root]
+        return [
+            frame for frame in frames if frame.filename in files or Path(frame.filename).parent == self._importer.root
+        ]
 
     def _problem(self, error: BaseException, file: str, line: int | None) -> Message:
         frames = self._own_frames(error)

@@ -84,7 +84,6 @@ class ServerProvider(Provider):
             if self._connection is None or not self._connection.alive:
                 if self._connection:
                     self._connection.close()
-                    self._note_change()  # it may come back with other tools
                 config, self._secrets = fill_secrets(self._config)
                 self._connection = Connection(config, self._note_change)
             return self._connection
@@ -117,7 +116,7 @@ class ServerProvider(Provider):
     def _call(self, name: str, /, **arguments: Any) -> Any:
         from mcp.shared.exceptions import SessionNotFoundError
 
-        stop = current_stop()
+        stop, earlier = current_stop(), self._connection
         connection = self._connect("call a server's tool")
         try:
             try:
@@ -132,6 +131,8 @@ class ServerProvider(Provider):
             output = "" if connection.alive else self._hidden(connection.close())[-600:]
             message = f"The server {self.name} failed: {self._reason(error, connection)}.\n{output}"
             raise ToolError(message.strip()) from error
+        if connection is not earlier:
+            self._note_change()  # it may have come back with other tools
         value = read_result(result)
         if result.is_error:
             raise ToolError(self._hidden(str(value or "The server reported a failure and gave no reason.")))

@@ -35,6 +35,7 @@ from toolkits.builtin.calculator import add_to_date, calculate, convert_time, cu
         ("round(2.675, 2) + round(2.5)", 5.68),
         ("mean([1, 2, 6]) + max(1, 200)", 203),
         (r"\frac{1}{2} \times 007", 3.5),
+        ("floor(sqrt(2) * 10^20)", 1.4142135623731e20),
         ("1e3 + 1.05", 1001.05),
         ("round(1000 * (1 + 0.05/365)^(365*30), 2)", 4481.23),
         pytest.param("+".join(["1"] * 1000), 1000, id="a long sum"),

@@ -10,7 +10,7 @@ from engine.stop import StopToken, running_call_stop
 from tests.toolkits.waiting import until
 
 UNRULY = """
-import asyncio, ctypes, datetime, os, pathlib, re, sqlite3, sys, threading, time
+import asyncio, ctypes, datetime, multiprocessing, os, pathlib, re, sqlite3, sys, threading, time
 database = sqlite3.connect(":memory:")
 meeting = threading.Barrier(2, timeout=30)
 print("imported")
@@ -47,6 +47,9 @@ def query():
 async def loop_number():
     database.execute("select 1")
     return id(asyncio.get_running_loop())
+def in_child():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(nested_loop)
 def nested_loop(): return asyncio.run(asyncio.sleep(0, "ran"))
 """
 
@@ -87,7 +90,7 @@ def test_prints_errors_exits_and_huge_results_leave_the_worker_running(call):
         with pytest.raises(ToolError, match=reason):
             call(name)
     assert call("loop_number") == call("loop_number")
-    assert call("nested_loop") == "ran"
+    assert call("nested_loop") == call("in_child") == "ran"
     assert call("pid") == worker
 
 

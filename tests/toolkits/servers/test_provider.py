@@ -101,6 +101,19 @@ def test_a_server_that_dies_shows_its_stderr_and_is_started_again(registry):
     assert psutil.pid_exists(int(call(registry, "pid")))
 
 
+def test_a_server_that_cannot_restart_is_tried_once_for_each_call(registry, tmp_path):
+    script, starts = tmp_path / "server.py", tmp_path / "starts"
+    script.write_text(Path(OLDER).read_text())
+    add(registry, str(script))
+    script.write_text(f"open({str(starts)!r}, 'a').write('x'); raise SystemExit('broken now')")
+    with pytest.raises(ToolError):
+        call(registry, "crash")
+    with pytest.raises(ToolError, match="broken now"):
+        call(registry, "pid")
+    registry.load()
+    assert starts.read_text() == "x"
+
+
 def test_a_call_that_gets_no_answer_times_out(registry):
     add(registry, OLDER, timeout=0.2)
     with pytest.raises(ToolError, match="did not answer in time"):
@@ -114,6 +127,21 @@ def test_a_wrong_command_is_shown_with_its_stderr(registry):
     key = registry.add_server(ServerConfig("typo", "no-such-command --flag"))
     assert "calculate" in registry.enabled()
     assert "no-such-command --flag" in registry.toolkit(key).error.message
+
+
+def test_an_address_that_does_not_answer_is_named(registry, closed_address):
+    key = registry.add_server(ServerConfig("remote", url=f"http://{closed_address}/mcp"))
+    registry.load()
+    assert f"Could not use http://{closed_address}/mcp" in registry.toolkit(key).error.message
+
+
+def test_a_server_that_never_starts_up_can_be_removed(registry, tmp_path):
+    marker = tmp_path / "marker"
+    program = f"import time; open({str(marker)!r}, 'w'); time.sleep(600)"
+    key = registry.add_server(ServerConfig("silent", sys.executable, ("-c", program)))
+    until(marker.exists)
+    registry.remove(key)
+    assert registry.toolkit(key) is None
 
 
 def test_replacing_a_server_takes_back_its_permissions(registry):

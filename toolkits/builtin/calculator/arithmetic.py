@@ -24,7 +24,7 @@ _MAX_FACTORIAL = 10_000  # beyond the digit limit, and still quick
 def calculate(expression: str) -> int | float | str:
     """Calculate an arithmetic expression exactly.
 
-    :param expression: Numbers with + - * / ^ % ( ), or sqrt, log, sin, round, min, max, mean.
+    :param expression: Numbers with + - * / ^ % ( ), or sqrt, round, min, max, mean, ln, log10, sin(30°).
     :effect: reads
     """
     if len(expression) > MAX_LENGTH:
@@ -80,9 +80,12 @@ def _operand(node: ast.expr, source: bytes) -> Any:
         case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
             items = [item for a in arguments for item in (a.elts if isinstance(a, ast.List | ast.Tuple) else [a])]
             try:
-                return _FUNCTIONS[name](*(_evaluate(item, source) for item in items))
+                values = [_evaluate(item, source) for item in items]
+                result = _FUNCTIONS[name](*values)
             except TypeError:
                 raise ToolError(f"{name} cannot take {len(items)} numbers.") from None
+            # Rounding a large float must not pass its noise off as exact digits.
+            return float(result) if abs(result) >= 1e15 and float in map(type, values) else result
         case ast.Call(ast.Name(name)) if name not in _FUNCTIONS:
             raise ToolError(f"There is no function {name}. There are: {', '.join(_FUNCTIONS)}.")
         case ast.Name(name):
@@ -92,7 +95,7 @@ def _operand(node: ast.expr, source: bytes) -> Any:
     raise SyntaxError
 
 
-def _bounded(value: Number | int) -> Number:
+def _bounded(value: Any) -> Number:
     if isinstance(value, float):
         if not math.isfinite(value):
             raise OverflowError
@@ -107,7 +110,7 @@ def _power(base: Number, exponent: Number) -> Number:
         if base < 0 and exponent.denominator % 2:
             return _power(-base, exponent) * (-1 if exponent.numerator % 2 else 1)
         size = math.log2(max(abs(base.numerator), base.denominator))
-        if exponent.denominator == 1 and abs(exponent) * size <= _MAX_BITS:
+        if exponent.denominator == 1 and abs(exponent.numerator) * size <= _MAX_BITS:
             return base**exponent.numerator
         if exponent == Fraction(1, 2):
             root = Fraction(math.isqrt(base.numerator), math.isqrt(base.denominator))
@@ -121,7 +124,7 @@ def _power(base: Number, exponent: Number) -> Number:
 
 def _round(value: Number, places: Number = Fraction(0)) -> Fraction:
     """Halves go away from zero, as at school and on invoices."""
-    if abs(places) > MAX_DIGITS:
+    if not -MAX_DIGITS <= places <= MAX_DIGITS:
         raise OverflowError
     scale = Fraction(10) ** _whole(places)
     return math.floor(abs(Fraction(str(value))) * scale + Fraction(1, 2)) / scale * (-1 if value < 0 else 1)
@@ -144,8 +147,8 @@ def _counting(function: Callable[..., int], costly: Callable[..., int]) -> Calla
 
 
 def _trigonometric(function: Callable[[float], float]) -> Callable[[Number], float]:
-    def apply(angle: Number) -> float:
-        value = function(float(angle))
+    def apply(angle: Any) -> float:
+        value = function(angle)
         if abs(value) > 1e15:
             raise ValueError("the tangent of a right angle is infinite")
         return 0.0 if abs(value) < 1e-15 * abs(angle) < 1e-9 else value  # sin(pi), but for rounding
