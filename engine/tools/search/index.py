@@ -63,9 +63,8 @@ class ToolIndex:
     def search(self, message: str, k: int, earlier: Sequence[str]) -> list[ChatTool]:
         self.prepare(StopToken())
         scores = self._scores(message)
-        if earlier and length(message) <= SHORT_FOLLOW_UP:
-            scores = scores + _tie_break(scores[0], self._scores(earlier[-1])[0])
-        votes = _votes(scores)
+        is_short = earlier and length(message) <= SHORT_FOLLOW_UP
+        votes = _votes(scores + _tie_break(scores[0], self._scores(earlier[-1])[0]) if is_short else scores)
         hint, leaning = FOLLOW_UP_SHARE * (scores[0] - scores[0].max()), 1.0
         for before in reversed(earlier[-EARLIER_MESSAGES:]):
             leaning *= _leaning(message, scores[0])
