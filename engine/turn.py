@@ -70,11 +70,13 @@ class Call:
 class Step:
     """One response of the model, and the calls that it asked for."""
 
-    briefing: str = ""  # what Chainring told the model first: the date, new tools, corrections
     offered: list[str] = field(default_factory=list)
+    signatures: dict[str, str] = field(default_factory=dict)  # of the offered tools, as the model saw them
+    notes: list[str] = field(default_factory=list)  # what Chainring told the model first, such as the date
     thinking: str = ""
     text: str = ""
     calls: list[Call] = field(default_factory=list)
+    context_used: int = 0  # tokens up to this response's end, if the backend said
 
 
 class TurnState(StrEnum):
@@ -109,6 +111,7 @@ class Turn:
     state: TurnState = TurnState.RUNNING
     model: str = ""
     tools_enabled: int = 0
+    recap: str | None = None  # if set, the prompt starts at this turn, and this stands for the earlier ones
     steps: list[Step] = field(default_factory=list)
     earlier_changes: list[Call] = field(default_factory=list)  # made by the replies that this one replaces
     notices: list[str] = field(default_factory=list)

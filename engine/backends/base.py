@@ -23,6 +23,7 @@ class Proposal:
 
     name: str
     arguments: Any
+    positional: tuple[Any, ...] = ()  # from a call written as Python
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,19 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """Comes first, from a backend that knows how much of the prompt its cache lacks."""
+
+    tokens: int
+
+
+@dataclass(frozen=True)
 class Piece:
     text: str = ""
     thinking: str = ""
     calls: tuple[Proposal, ...] = ()
     odds: Mapping[str, float] = field(default_factory=dict)  # of the likeliest tokens here, before any constraint
+    tokens: int = 1
 
 
 @dataclass(frozen=True)
@@ -58,9 +67,10 @@ class Ending:
     """The last item of every generation that was not cancelled."""
 
     cut_short: bool  # by `max_tokens` or a full context
-    prompt_tokens: int
-    tokens_read: int  # the prompt's tokens beyond the cache, where the backend tells
-    tokens_written: int
+    context_used: int
+
+
+Output = Reading | Piece | Ending
 
 
 @dataclass(frozen=True)
@@ -83,7 +93,7 @@ class Backend(Protocol):
 
     def load(self, stop: StopToken) -> ModelInfo: ...
 
-    def generate(self, request: Request, stop: StopToken) -> Iterator[Piece | Ending]: ...
+    def generate(self, request: Request, stop: StopToken) -> Iterator[Output]: ...
 
     def unload(self) -> None: ...
 

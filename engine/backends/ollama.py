@@ -13,6 +13,7 @@ from engine.backends.base import (
     GenerationError,
     Message,
     ModelInfo,
+    Output,
     Piece,
     PromptTooLong,
     Proposal,
@@ -67,14 +68,14 @@ class OllamaBackend:
             )
             return self._with_findings(info, stop)
 
-    def generate(self, request: Request, stop: StopToken) -> Iterator[Piece | Ending]:
+    def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
         with self._explaining_refusals():
             for reply in self._server.stream("/api/chat", self._body(request), stop):
                 if (piece := _piece(reply)) != Piece():
                     yield piece
                 if reply.get("done"):
-                    cut_short = reply.get("done_reason") == "length"
-                    yield Ending(cut_short, reply.get("prompt_eval_count", 0), 0, reply.get("eval_count", 0))
+                    used = reply.get("prompt_eval_count", 0) + reply.get("eval_count", 0)
+                    yield Ending(reply.get("done_reason") == "length", used)
                     return
         raise GenerationError("Ollama ended the reply before it was complete. Try again, or choose another model.")
 
@@ -128,7 +129,9 @@ class OllamaBackend:
         shown = self._server.request("POST", "/api/show", {"model": self._name, "verbose": True}, stop)
         facts = shown.get("model_info") or {}
         tokens, kinds = facts.get("tokenizer.ggml.tokens") or (), facts.get("tokenizer.ggml.token_type") or ()
-        return [token for token, kind in zip(tokens, kinds, strict=False) if kind in (CONTROL_TOKEN, USER_DEFINED_TOKEN)]
+        return [
+            token for token, kind in zip(tokens, kinds, strict=False) if kind in (CONTROL_TOKEN, USER_DEFINED_TOKEN)
+        ]
 
     def _refuse_cloud(self, in_cloud: bool) -> None:
         settings = load_settings()

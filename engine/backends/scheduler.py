@@ -10,7 +10,7 @@ from enum import IntEnum
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from engine.backends.base import Backend, Ending, ModelInfo, Piece, Request
+from engine.backends.base import Backend, ModelInfo, Output, Request
 from engine.errors import Stopped
 from engine.events import Working
 from engine.models.locate import gguf_path
@@ -48,6 +48,10 @@ class Scheduler:
         self._running: _Job | None = None
         self._thread: threading.Thread | None = None
 
+    @property
+    def is_idle(self) -> bool:
+        return self._thread is None
+
     def load(self, stop: StopToken, priority: Priority = Priority.LIVE) -> Generator[Working, None, ModelInfo]:
         def work(job_stop: StopToken) -> Iterable[Working]:
             if self._info is None or not self._backend.is_loaded():
@@ -62,7 +66,7 @@ class Scheduler:
 
     def generate(
         self, request: Request, stop: StopToken, priority: Priority = Priority.LIVE
-    ) -> Generator[Piece | Ending, None, None]:
+    ) -> Generator[Output, None, None]:
         """Closing the generator cancels the generation."""
         return self._lend(lambda job_stop: self._backend.generate(request, job_stop), stop, priority)
 
@@ -140,9 +144,13 @@ def shared_model(name: str, settings: Settings) -> Scheduler:
         return _schedulers.setdefault(key, Scheduler(name, backend))
 
 
+def unload_idle_models(keep: Scheduler) -> None:
+    for scheduler in list(_schedulers.values()):
+        if scheduler is not keep and scheduler.is_idle:
+            scheduler.unload()
+
+
 @atexit.register
-def unload_models(keep: Iterable[Scheduler] = ()) -> None:
-    with _schedulers_lock:
-        unwanted = set(_schedulers.values()).difference(keep)
-    for scheduler in unwanted:
+def unload_models() -> None:
+    for scheduler in list(_schedulers.values()):
         scheduler.unload()

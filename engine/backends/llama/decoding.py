@@ -9,14 +9,14 @@ import numpy as np
 from llguidance import LLMatcher
 from numpy.typing import NDArray
 
-from engine.backends.base import ODDS_PER_TOKEN, Ending, GenerationError, Piece, PromptTooLong, Request
+from engine.backends.base import ODDS_PER_TOKEN, Ending, GenerationError, Output, Piece, PromptTooLong, Reading, Request
 from engine.backends.llama.model import LoadedModel
 
 TOP_K = 40
 Logits = NDArray[np.float32]
 
 
-def decode(model: LoadedModel, request: Request, cancelled: threading.Event) -> Iterator[Piece | Ending]:
+def decode(model: LoadedModel, request: Request, cancelled: threading.Event) -> Iterator[Output]:
     prompt = model.prompt_tokens(request)
     room = model.info.context_length - len(prompt)
     if room <= 0:
@@ -24,7 +24,8 @@ def decode(model: LoadedModel, request: Request, cancelled: threading.Event) -> 
     limit = min(room, request.max_tokens or room)
     grammar = _matcher(model, request.schema) if request.schema is not None else None
     unread = prompt[model.rewind_for(prompt) :]
-    tokens_read, written, complete = len(unread), 0, False
+    yield Reading(len(unread))
+    written, complete = 0, False
     characters = codecs.getincrementaldecoder("utf-8")("replace")
     random = np.random.default_rng()
 
@@ -48,8 +49,8 @@ def decode(model: LoadedModel, request: Request, cancelled: threading.Event) -> 
             complete = grammar.is_stopped()
         unread += tokens
         written += len(tokens)
-        yield Piece(characters.decode(model.text_of(tokens)), odds=odds)
-    yield Ending(not complete, len(prompt), tokens_read, written)
+        yield Piece(characters.decode(model.text_of(tokens)), odds=odds, tokens=len(tokens))
+    yield Ending(not complete, len(prompt) + written)
 
 
 def _matcher(model: LoadedModel, schema: Mapping[str, Any]) -> LLMatcher:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from engine.backends.base import Ending, GenerationError, ModelInfo, Piece, Request
+from engine.backends.base import Ending, GenerationError, ModelInfo, Output, Request
 from engine.errors import Stopped
 from engine.models.locate import check_loadable
 from engine.stop import StopToken
@@ -42,7 +42,7 @@ class LlamaBackend:
             raise
         return info
 
-    def generate(self, request: Request, stop: StopToken) -> Iterator[Piece | Ending]:
+    def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
         stop.raise_if_stopped()
         self._send(request)
         ended = False
@@ -75,11 +75,11 @@ class LlamaBackend:
                 pickle.dump(request, self._child.stdin)
                 self._child.stdin.flush()
 
-    def _receive(self) -> ModelInfo | Piece | Ending:
+    def _receive(self) -> ModelInfo | Output:
         assert self._child
         assert self._child.stdout
         try:
-            item: ModelInfo | Piece | Ending | Exception = pickle.load(self._child.stdout)
+            item: ModelInfo | Output | Exception = pickle.load(self._child.stdout)
         except (EOFError, pickle.UnpicklingError) as error:
             self.unload()
             raise GenerationError(

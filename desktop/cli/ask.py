@@ -1,0 +1,96 @@
+"""`chainring ask`: one turn, streamed to the terminal and saved like any chat."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from contextlib import closing
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from desktop.cli.tools import Toolkits
+from engine.errors import ChainringError
+
+if TYPE_CHECKING:
+    from engine.events import Event
+    from engine.turn import Call, Turn
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def ask(
+    text: Annotated[str, typer.Argument(help="The message, or - to read it from stdin.")],
+    model: Annotated[str | None, typer.Option(help="An Ollama name, a catalogue name or a .gguf file.")] = None,
+    tools: Toolkits = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Approve every call that would ask.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the answer, calls and timings as JSON.")] = False,
+) -> None:
+    """Ask the model one thing, and print its answer."""
+    from desktop.workspace import Workspace
+    from engine.conversation import Conversation
+    from engine.stop import StopToken
+    from toolkits.registry import ToolRegistry
+
+    text = sys.stdin.read() if text == "-" else text
+    with closing(Workspace(ToolRegistry(tools or (), only=bool(tools)))) as workspace:
+        chain = workspace.chain(model)
+        workspace.tools.load()
+        conversation = Conversation(workspace.store)
+        turn = conversation.ask(text)
+        with closing(chain.run_to_end(conversation, StopToken(), lambda call: yes or _confirm(call))) as events:
+            for event in events:
+                _show(event, with_text=not as_json)
+    if as_json:
+        typer.echo(json.dumps(_report(turn, conversation.id), ensure_ascii=False, indent=2))
+    if turn.error:
+        raise ChainringError(turn.error)
+
+
+def _show(event: Event, with_text: bool) -> None:
+    from engine import events
+
+    match event:
+        case events.TextDelta() if with_text:
+            print(_CONTROLS.sub("", event.text) if sys.stdout.isatty() else event.text, end="", flush=True)
+        case events.ResponseEnded() if with_text and event.text:
+            print(flush=True)
+        case events.Working(activity="loading"):
+            _tell("Loading the model…")
+        case events.CallFinished() if event.call.shortened is not None:
+            _tell(f"The model sees {len(event.call.shortened):,} of {len(event.call.outcome):,} characters.")
+        case events.CallFinished():
+            _tell(f"{_written(event.call)} {'failed:' if event.call.error else '->'} {event.call.outcome[:200]}")
+        case events.Notice():
+            _tell(event.text)
+
+
+def _confirm(call: Call) -> bool:
+    if not sys.stdin.isatty():
+        _tell(f"{call.name} needs approval, and there is no terminal to ask in. Pass --yes to approve it.")
+        return False
+    _tell(f"{_written(call)}\n{call.reason}.")
+    return typer.confirm("Run it?", err=True)
+
+
+def _tell(text: str) -> None:
+    typer.echo(_CONTROLS.sub("", text), err=True)  # escape codes in a tool's text must not drive the terminal
+
+
+def _written(call: Call) -> str:
+    arguments = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
+    return f"{call.name}({', '.join(arguments)})"
+
+
+def _report(turn: Turn, chat_id: str) -> dict[str, object]:
+    calls = [
+        {"name": call.name, "arguments": call.arguments, "seconds": call.seconds}
+        | ({"error": call.error} if call.error else {"result": call.result})
+        for call in turn.calls
+        if not call.reused
+    ]
+    timings = asdict(turn.timings) | {"tokens_per_second": turn.timings.tokens_per_second}
+    report = {"answer": turn.answer, "calls": calls, "timings": timings, "notices": turn.notices, "chat": chat_id}
+    return report | ({"error": turn.error} if turn.error else {})

@@ -1,0 +1,147 @@
+"""The engine for Python programs."""
+
+import threading
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from engine.backends.scheduler import shared_model
+from engine.chain import Approver, Chain
+from engine.conversation import Conversation
+from engine.errors import ChainringError
+from engine.events import Done, Event, Failed, ResponseEnded, ResponseStarted, TextDelta
+from engine.settings import DEFAULT_MODEL, load_settings
+from engine.stop import StopToken
+from engine.tools.source import FixedTools
+from engine.tools.toolkit import ChatToolKit, ToolLike
+from engine.turn import Call
+
+Callback = Callable[[int, str, str], object]
+STARTING, TOKEN, ENDED = 0, 1, 2
+
+
+class ChainEngine:
+    """One conversation with a model that calls the toolkit's functions."""
+
+    def __init__(
+        self,
+        model: str = DEFAULT_MODEL,
+        toolkit: ChatToolKit | Iterable[ToolLike] = (),
+        instructions: str | None = None,
+        temperature: float | None = None,
+        approve: Approver | None = None,
+        *,
+        context_length: int | None = None,
+    ) -> None:
+        self.model = str(model)
+        self.toolkit = toolkit if isinstance(toolkit, ChatToolKit) else ChatToolKit(toolkit or ())
+        self.instructions = instructions
+        self.temperature = temperature
+        self.context_length = context_length
+        self.approve = approve
+        self.default_printing = True
+        self.before_chain_handle_callback: Callback | None = None
+        self.after_chain_handle_callback: Callback | None = None
+        self.conversation = Conversation()
+        self._one_turn = threading.Lock()
+        self._stop = StopToken()
+        self._thread: threading.Thread | None = None
+        self._outcome: str | BaseException = ""
+
+    def chain(self, message: str) -> str:
+        """Block through every tool step, and return the answer. Raises ChainringError if the turn fails."""
+        return self._answer(message, self._new_stop())
+
+    def stream(self, message: str) -> Generator[Event, None, None]:
+        """The same turn, as events. It ends with Done or Failed."""
+        return self._events(message, self._new_stop())
+
+    def chat(self, message: str) -> None:
+        """The same turn, on a thread, after any that `chat` began earlier."""
+        stop, previous = self._new_stop(), self._thread
+
+        def run() -> None:
+            if previous:
+                previous.join()
+            try:
+                self._outcome = self._answer(message, stop)
+            except BaseException as error:  # noqa: BLE001 - raised again by wait()
+                self._outcome = error
+
+        self._thread = threading.Thread(target=run, name="chat")
+        self._thread.start()
+
+    def wait(self) -> str:
+        """The answer of the turn that `chat` began, or its error."""
+        if self._thread:
+            self._thread.join()
+        outcome, self._outcome = self._outcome, ""
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
+
+    def stop(self) -> None:
+        """End the turn, from any thread. The text so far is its answer."""
+        self._stop.stop()
+
+    def reset(self) -> None:
+        """Begin a new conversation. The model stays loaded."""
+        self.stop()
+        self.conversation = Conversation()
+
+    def _new_stop(self) -> StopToken:
+        if self._stop.stopped:
+            self._stop = StopToken()
+        return self._stop
+
+    def _answer(self, message: str, stop: StopToken) -> str:
+        with closing(self._events(message, stop)) as events:
+            for event in events:
+                if isinstance(event, Failed):
+                    raise ChainringError(event.message)
+                if isinstance(event, Done):
+                    return event.turn.answer
+        raise AssertionError("a turn ends with Done or Failed")
+
+    def _events(self, message: str, stop: StopToken) -> Generator[Event, None, None]:
+        conversation, text = self.conversation, ""
+        with self._one_turn:
+            chain = self._chain()
+            conversation.ask(message)
+            with closing(chain.run_to_end(conversation, stop, self._decide)) as events:
+                for event in events:
+                    text = "" if isinstance(event, ResponseStarted) else text
+                    text += event.text if isinstance(event, TextDelta) else ""
+                    if not stop.stopped and self._handle(event, text):
+                        stop.stop()
+                    if isinstance(event, Done | Failed):
+                        break
+                    yield event
+        yield event  # with the lock free, since a caller may well stop reading here
+
+    def _chain(self) -> Chain:
+        chosen: dict[str, Any] = {"temperature": self.temperature, "context_length": self.context_length}
+        settings = replace(load_settings(), **{name: value for name, value in chosen.items() if value is not None})
+        return Chain(shared_model(self.model, settings), FixedTools(self.toolkit), settings, self.instructions or "")
+
+    def _decide(self, call: Call) -> bool | dict[str, Any] | None:
+        return self.approve(call) if self.approve else not call.source
+
+    def _handle(self, event: Event, text: str) -> bool:
+        """Print the event between the two callbacks. True if one of them ends the turn."""
+        match event:
+            case ResponseStarted():
+                mode, delta, printed = STARTING, "", ""
+            case TextDelta():
+                mode, delta, printed = TOKEN, event.text, event.text
+            case ResponseEnded():
+                mode, delta, printed = ENDED, "", "\n" if text else ""
+            case _:
+                return False
+        before, after = self.before_chain_handle_callback, self.after_chain_handle_callback
+        if before and before(mode, delta, text) is True:
+            return True
+        if self.default_printing:
+            print(printed, end="", flush=True)
+        return bool(after and after(mode, delta, text) is True)

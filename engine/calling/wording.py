@@ -1,0 +1,42 @@
+"""What Chainring says to a model, and making other text safe to put beside it."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from engine.backends.base import ModelInfo
+from engine.turn import Call
+
+_OUR_MARKUP = ("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>")
+
+
+@cache
+def prompt_file(name: str) -> dict[str, Any]:
+    return tomllib.loads(files("resources").joinpath("prompts", f"{name}.toml").read_text("utf-8"))
+
+
+def say(key: str, **values: object) -> str:
+    return str(prompt_file("wording")[key]).strip().format(**values)
+
+
+def shown_outcome(call: Call) -> str:
+    outcome = call.outcome if call.shortened is None else call.shortened
+    if call.error:
+        return say("call_failed", error=outcome)
+    if call.proposed is not None:
+        return say("call_edited", arguments=call.arguments, outcome=outcome)
+    return say("call_done") if call.result in (None, "") else outcome
+
+
+def neutralise(text: str, info: ModelInfo) -> str:
+    """Break special-token text with a zero-width space. Backends parse it anywhere, a web page included."""
+    return _special_text(info.special_tokens).sub(lambda found: f"{found[0][0]}\u200b{found[0][1:]}", text)
+
+
+@cache
+def _special_text(special_tokens: tuple[str, ...]) -> re.Pattern[str]:
+    general = r"<\|[^\s<>]{1,60}\|>"
+    others = {token for token in special_tokens if len(token.strip()) > 1 and not re.fullmatch(general, token)}
+    return re.compile("|".join([general, *map(re.escape, [*_OUR_MARKUP, *sorted(others)])]))

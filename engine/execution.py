@@ -1,0 +1,110 @@
+"""Approving and running a step's calls."""
+
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from queue import SimpleQueue
+
+from engine.approval import reason_to_ask, running_in
+from engine.calling.wording import say
+from engine.conversation import Conversation
+from engine.errors import ArgumentError, ChainringError, Stopped, ToolError
+from engine.events import CallFinished, Event
+from engine.stop import StopToken, running_call_stop
+from engine.tools.results import to_json_value
+from engine.tools.source import ToolSource
+from engine.tools.tool import ChatTool
+from engine.turn import Call, CallState, Turn
+from engine.vetting import reject
+
+
+class Executor:
+    """Reads that stand together run at the same time. A change runs alone, in its place."""
+
+    def __init__(self, conversation: Conversation, tools: ToolSource, stop: StopToken) -> None:
+        self._conversation, self._tools, self._stop = conversation, tools, stop
+        self._turn = conversation.last
+
+    def settle(self) -> Generator[Event, None, Call | None]:
+        """Run the open calls. Returns the one that waits for approval, if one does."""
+        while open_calls := [call for call in self._turn.calls if call.state.is_open]:
+            together = list(takewhile(lambda call: not call.effect.may_change, open_calls)) or open_calls[:1]
+            enabled = self._tools.enabled()
+            cleared = [self._turn.update_call(self._clear(call, enabled.get(call.name))) for call in together]
+            self._stop.raise_if_stopped()
+            ready = [replace(call, state=CallState.RUNNING) for call in cleared if call.state is CallState.APPROVED]
+            yield from (CallFinished(call) for call in cleared if not call.state.is_open)
+            yield from self._run([(call, tool) for call in ready if (tool := enabled.get(call.name))])
+            if waiting := next((call for call in cleared if call.state is CallState.WAITING), None):
+                return waiting
+        return None
+
+    def _clear(self, call: Call, tool: ChatTool | None) -> Call:
+        if call.state is CallState.RUNNING and call.effect.may_change:  # the process was killed meanwhile
+            return call.cut_off()
+        if tool is None or tool.source != call.source:
+            return reject(call, say("tool_is_off", name=call.name))
+        if earlier := _same_call(call, self._turn):
+            return replace(call, state=earlier.state, result=earlier.result, error=earlier.error, reused=True)
+        if call.state in (CallState.PROPOSED, CallState.WAITING):
+            allowed = self._tools.always_allowed(call.name)
+            if reason := reason_to_ask(tool, call.arguments, self._conversation.turns, allowed):
+                return replace(call, state=CallState.WAITING, reason=reason)
+        return replace(call, state=CallState.APPROVED)
+
+    def _run(self, ready: Sequence[tuple[Call, ChatTool]]) -> Iterator[Event]:
+        for call, _ in ready:
+            self._turn.update_call(call)
+        try:
+            self._conversation.save()  # before a change starts, so that no resume can repeat it
+        except ChainringError:
+            for call, _ in ready:
+                self._turn.update_call(replace(call, state=CallState.APPROVED))
+            raise
+        finished: SimpleQueue[Call | None] = SimpleQueue()
+        with self._stop.interrupting(lambda: finished.put(None)):
+            for call, tool in ready:
+                # A daemon, since nothing can end a caller's function that hangs.
+                arguments = (call, tool, self._conversation.turns, self._stop, finished)
+                threading.Thread(target=_execute, args=arguments, name=f"tool {call.name}", daemon=True).start()
+            for _ in ready:
+                if (done := finished.get()) is None:
+                    raise Stopped
+                self._turn.update_call(done)
+                self._conversation.save()
+                yield CallFinished(done)
+
+
+def _same_call(call: Call, turn: Turn) -> Call | None:
+    """The earlier call whose outcome stands for this one."""
+    before = list(takewhile(lambda other: other.id != call.id, turn.calls))
+    if call.effect.may_change:
+        before = turn.earlier_changes + before
+    for other in reversed(before):
+        same = other.name == call.name and call.arguments in (other.arguments, other.proposed)
+        if same and (other.state.has_run or other.state is CallState.DENIED):
+            return other if call.effect.may_change or other.state is not CallState.FAILED else None
+        if not call.effect.may_change and other.effect.may_change and other.state.has_run:
+            return None  # a read repeated after a change may well give something new
+    return None
+
+
+def _execute(
+    call: Call, tool: ChatTool, turns: Sequence[Turn], stop: StopToken, finished: SimpleQueue[Call | None]
+) -> None:
+    running_call_stop.set(stop)
+    started = time.perf_counter()
+    try:
+        with running_in(turns):
+            call = replace(call, state=CallState.DONE, result=to_json_value(tool.call(call.arguments)))
+    except Stopped:
+        call = call.cut_off()
+    except ArgumentError as error:
+        call = reject(call, str(error))
+    except BaseException as error:  # noqa: BLE001 - whatever a tool raises, sys.exit included, goes back to the model
+        plain = isinstance(error, ToolError | ChainringError) and str(error)
+        reason = plain or f"{type(error).__name__}: {error}".removesuffix(": ")
+        call = replace(call, state=CallState.FAILED, error=reason.encode(errors="replace").decode())
+    finished.put(replace(call, seconds=time.perf_counter() - started))
