@@ -9,6 +9,8 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,10 +87,11 @@ def report_recall(name: str, all_cases: Sequence[Case], tuning: bool) -> None:
     toolkit = pool(all_cases)
     asked = [case for case in all_cases if is_for_tuning(case) == tuning]
     print(f"{name}: {len(toolkit)} tools, {len(asked)} requests")
-    searches: dict[str, Search] = {"LangChain's recipe": Recipe(toolkit).search, "Chainring": toolkit.search}
-    for label, search in searches.items():
-        missed = misses(search, asked)
-        print(f"  {label:20}{1 - missed / len(asked):.1%} ({missed} missed)", flush=True)
+    missed = {"LangChain's recipe": misses(Recipe(toolkit).search, asked), "Chainring": misses(toolkit.search, asked)}
+    with TemporaryDirectory() as empty, patch.dict(os.environ, CHAINRING_HOME=empty):
+        missed["without the embedder"] = misses(pool(all_cases).search, asked)
+    for label, count in missed.items():
+        print(f"  {label:22}{1 - count / len(asked):.1%} ({count} missed)", flush=True)
 
 
 def report_time(all_cases: Sequence[Case]) -> None:
@@ -111,7 +114,7 @@ def report_time(all_cases: Sequence[Case]) -> None:
     print(f"time: {len(toolkit)} tools, {len(picking)} requests")
     for label, times in ("picking", picking), ("embedding alone", embedding):
         slow = statistics.quantiles(times, n=20)[-1]
-        print(f"  {label:20}median {statistics.median(times):.1f} ms, 95th percentile {slow:.1f} ms")
+        print(f"  {label:22}median {statistics.median(times):.1f} ms, 95th percentile {slow:.1f} ms")
     within = sum(pick <= max(2 * embed, 30) for pick, embed in zip(picking, embedding, strict=True))
     print(f"  {within / len(picking):.1%} took at most 30 ms, or twice the embedding")
 

@@ -1,6 +1,7 @@
 """Turning the embedder's published weights into an 8-bit ONNX encoder and a vocabulary on disk."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
-from engine.stop import StopToken
 from engine.tools.search.vocabulary import write_vocabulary
 
 WIDTH, HEADS, LAYERS = 384, 12, 6
@@ -93,18 +93,15 @@ class Encoder:
         return name
 
 
-def convert(weights_file: Path, tokenizer_file: Path, encoder: Path, vocabulary: Path, stop: StopToken) -> None:
+def convert(weights_file: Path, tokenizer_file: Path, encoder: Path, vocabulary: Path) -> None:
     weights = Weights(weights_file)
-    write_vocabulary(vocabulary, _vocabulary_rows(weights, tokenizer_file, stop))
+    write_vocabulary(vocabulary, _vocabulary_rows(weights, tokenizer_file))
     encoder.write_bytes(Encoder(weights).build().SerializeToString())
 
 
-def _vocabulary_rows(
-    weights: Weights, tokenizer_file: Path, stop: StopToken
-) -> Iterator[tuple[int, str, float, float, bytes]]:
+def _vocabulary_rows(weights: Weights, tokenizer_file: Path) -> Iterator[tuple[int, str, float, float, bytes]]:
     pieces = json.loads(tokenizer_file.read_bytes())["model"]["vocab"]
     for first in range(0, len(pieces), ROWS_AT_ONCE):
-        stop.raise_if_stopped()
         batch = pieces[first : first + ROWS_AT_ONCE]
         scales, values = _quantise(weights.read("embeddings.word_embeddings.weight", first, len(batch)))
         for row, (text, score) in enumerate(batch):
@@ -115,3 +112,7 @@ def _quantise(values: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray
     """A scale for each run along the last axis, and the runs as whole numbers from -127 to 127."""
     scales = np.abs(values).max(axis=-1).clip(min=1e-9) / np.float32(127)
     return scales, np.rint(values / scales[..., None])
+
+
+if __name__ == "__main__":
+    convert(*map(Path, sys.argv[1:]))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-import sqlite3
+import subprocess
+import sys
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,7 +52,7 @@ def get_embedder(stop: StopToken, progress: Report | None = None) -> None:
             _install(folder, stop, progress or (lambda _: None))
     except Timeout as error:
         raise ChainringError("The tool search model is being downloaded already. Wait for that to finish.") from error
-    except (OSError, sqlite3.Error) as error:
+    except OSError as error:
         raise ChainringError(
             f"Could not save the tool search model in {folder}: {error}. "
             "Check that the disk has room and the folder is writable."
@@ -84,14 +85,25 @@ def _install(folder: Path, stop: StopToken, report: Report) -> None:
         )
         for name, (size, digest) in SOURCES.items()
     )
-    from engine.tools.search.conversion import convert
-
     report(Progress("Preparing"))
     encoder, vocabulary = folder / f"{ENCODER}.new", folder / f"{VOCABULARY}.new"
     vocabulary.unlink(missing_ok=True)
     require_disk_space(folder, CONVERTED_SIZE)
-    convert(weights, tokenizer, encoder, vocabulary, stop)
+    _convert([weights, tokenizer, encoder, vocabulary], stop)
     vocabulary.replace(folder / VOCABULARY)
     encoder.replace(folder / ENCODER)
     weights.unlink()
     tokenizer.unlink()
+
+
+def _convert(files: list[Path], stop: StopToken) -> None:
+    """In a child process, since the work would leave this one 80 MB larger and make the window stutter."""
+    command = [sys.executable, "-P", "-m", "engine.tools.search.conversion", *map(str, files)]
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as child,
+        stop.interrupting(child.kill),
+    ):
+        complaint = child.communicate()[1].strip().rpartition("\n")[2]
+    stop.raise_if_stopped()
+    if child.returncode:
+        raise OSError(complaint or f"the conversion ended with status {child.returncode}")

@@ -16,12 +16,14 @@ from numpy.typing import NDArray
 
 from engine.stop import StopToken
 from engine.tools.search.embedder import loaded_embedder
+from engine.tools.search.encoder import Embedder, Vector
 from engine.tools.search.text import length, parts, schema_text, spoken, terms, words
 from engine.tools.tool import ChatTool
 
 Scores = NDArray[np.float64]
 
 LONGEST_TOOL_TEXT = 4000  # characters
+LONG_MESSAGE = 50  # words
 
 # A score is a log-odds, so only differences between tools count.
 MEANING_WEIGHT = 32.0  # this embedder's cosines run from about 0.5 for strangers to 0.85
@@ -51,7 +53,7 @@ class ToolIndex:
         self._bm25.index(documents, show_progress=False)
         self._names = [set(words(tool.name)) for tool in tools]
         self._prior = -ALIKE_PENALTY * _alikeness(documents) ** 2
-        self._vectors: NDArray[np.float32] | None = None
+        self._vectors: Vector | None = None
         self._embedding = threading.Lock()
 
     def prepare(self, stop: StopToken) -> None:
@@ -85,7 +87,7 @@ class ToolIndex:
             rarest_term = math.log(len(self.tools) + 2)  # BM25 grows with the toolkit
             return prior + LONE_WORD_WEIGHT * matches / rarest_term
         # Unlike @, einsum wakes no BLAS threads, which would spin on beside the chat model.
-        cosines: Scores = np.einsum("pd,td->pt", np.stack([embedder.embed(text) for text in texts]), self._vectors)
+        cosines: Scores = np.einsum("pd,td->pt", _meanings(embedder, texts), self._vectors)
         return prior + WORD_WEIGHT * matches + MEANING_WEIGHT * cosines
 
     def _word_match(self, text: str) -> Scores:
@@ -98,6 +100,16 @@ class ToolIndex:
 def _full_text(tool: ChatTool) -> str:
     pieces = [f"{spoken(tool.name)}:", tool.description, *schema_text(tool.parameters), tool.returns]
     return " ".join(filter(None, pieces))[:LONGEST_TOOL_TEXT]
+
+
+def _meanings(embedder: Embedder, texts: list[str]) -> Vector:
+    """A row for each. The mean of a long message's parts serves as well as its own vector, in half the time."""
+    whole, *rest = texts
+    if len(rest) < 2 or length(whole) <= LONG_MESSAGE:
+        return np.stack([embedder.embed(text) for text in texts])
+    vectors = [embedder.embed(text) for text in rest]
+    mean = np.average(vectors, axis=0, weights=[math.sqrt(length(text)) for text in rest])
+    return np.stack([mean / np.linalg.norm(mean), *vectors], dtype=np.float32)
 
 
 def _alikeness(documents: list[list[str]]) -> Scores:

@@ -7,6 +7,7 @@ from engine.settings import update_settings
 from engine.stop import StopToken
 from engine.tools.search.embedder import (
     ENCODER,
+    SOURCES,
     VOCABULARY,
     embedder_folder,
     embedder_present,
@@ -27,6 +28,15 @@ def test_an_unreachable_hub_is_a_clear_error():
     with pytest.raises(ChainringError, match="Check the connection"):
         get_embedder(StopToken())
     assert loaded_embedder() is None
+
+
+def test_a_failed_conversion_is_a_clear_error_and_installs_nothing():
+    embedder_folder().mkdir(parents=True)
+    for name in SOURCES:
+        (embedder_folder() / name).write_bytes(bytes(8))
+    with pytest.raises(ChainringError, match="Could not save the tool search model"):
+        get_embedder(StopToken())
+    assert not embedder_present()
 
 
 def test_once_it_is_there_nothing_is_fetched(embedder):
