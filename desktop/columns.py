@@ -7,6 +7,7 @@ from engine.paths import home
 
 DEFAULT_SIZE = (1280, 820)
 DEFAULT_WIDTHS = [248, 730, 300]
+MIN_MIDDLE_WIDTH = 476  # what is left of 900 pixels beside both sides at their narrowest
 
 
 class Columns(QSplitter):
@@ -16,6 +17,7 @@ class Columns(QSplitter):
         self._memory = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat)
         for widget in (left, middle, right):
             self.addWidget(widget)
+        middle.setMinimumWidth(MIN_MIDDLE_WIDTH)
         self.setStretchFactor(1, 1)
 
     def restore_layout(self) -> None:

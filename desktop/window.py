@@ -25,7 +25,6 @@ class MainWindow(QMainWindow):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setWindowTitle("Chainring")
-        self._workspace = workspace
         self._painted = self._welcomed = False
         self._builders: dict[str, Callable[[], QWidget]] = {
             "Models": self._models_screen,
@@ -65,8 +64,7 @@ class MainWindow(QMainWindow):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._painted:  # what can wait, waits until the user can type
             self._painted = True
-            QTimer.singleShot(0, self, self.sidebar.reload)
-            QTimer.singleShot(0, self, self.tool_panel.load)
+            QTimer.singleShot(0, self, self._fill_panels)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self._painted:
@@ -76,6 +74,11 @@ class MainWindow(QMainWindow):
         self._columns.save_layout()
         self.hide()
         join_tasks()
+
+    def _fill_panels(self) -> None:
+        if self.isVisible():
+            self.tool_panel.load()
+            self.sidebar.reload()
 
     def _connect(self) -> None:
         self.sidebar.new_chat_requested.connect(self.chat.new_chat)

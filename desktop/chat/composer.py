@@ -42,6 +42,9 @@ class MessageEdit(GrowingEdit):
         self._composing = bool(event.preeditString())
         super().inputMethodEvent(event)
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return not self._popup.isVisible() and super().focusNextPrevChild(forward)  # Tab completes
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._popup.isVisible() and event.key() in (*_ENTER, Qt.Key.Key_Tab, Qt.Key.Key_Escape):
             event.ignore()  # the completer takes it
@@ -98,10 +101,8 @@ class Composer(Card):
         self._busy = self._stopping = self._send_when_stopped = False
         self.setFocusProxy(self.edit)
         self.edit.submitted.connect(self._submit)
-        self.edit.textChanged.connect(self._update_button)
         self.button.clicked.connect(self._press)
         self.show_context(Timings())
-        self._update_button()
 
     @property
     def text(self) -> str:
@@ -116,7 +117,6 @@ class Composer(Card):
         send = self._send_when_stopped and not busy
         self._busy, self._stopping, self._send_when_stopped = busy, False, False
         self.button.set_icon(*(("stop", "Stop") if busy else ("arrow-up", "Send")))
-        self._update_button()
         if send:
             self._submit()
 
@@ -150,6 +150,3 @@ class Composer(Card):
         elif message:
             self.edit.clear()
             self.sent.emit(message)
-
-    def _update_button(self) -> None:
-        self.button.setEnabled(self._busy or not self.edit.document().isEmpty())

@@ -112,9 +112,11 @@ class ChatPage(Surface):
             )
 
     def _show_chat(self, turns: list[Turn]) -> None:
+        live = self._replies.live(self.chat_id)
+        self._views.setCurrentIndex(1 if turns or live else 0)
         self.transcript.show_turns(turns)
         self._show_facts()
-        if (live := self._replies.live(self.chat_id)) and live.tail:
+        if live and live.tail:
             self._show_tail(self.chat_id, live.tail, running=True)
             for event in live.events:
                 self._show_event(self.chat_id, event)

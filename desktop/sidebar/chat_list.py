@@ -65,8 +65,10 @@ class ChatListModel(QAbstractListModel):
         self._has_more = False  # a failing read must not be tried at every scroll
         chats, today = self._store.chats(self._limit), datetime.now().astimezone().date()
         self._has_more = len(chats) == self._limit
-        groups = groupby(chats, lambda chat: day_group(chat.updated, today))
-        return [row for heading, group in groups for row in (heading, *group)]
+        rows: list[Chat | str] = []
+        for heading, group in groupby(chats, lambda chat: day_group(chat.updated, today)):
+            rows += [heading, *group]
+        return rows
 
 
 class _ChatDelegate(QStyledItemDelegate):

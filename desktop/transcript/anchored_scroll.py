@@ -1,12 +1,14 @@
 """A scrolling column that follows its end, or else keeps still what the user is reading."""
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 from shiboken6 import isValid
 
 from desktop.widgets import STRETCH, IconButton, column
 from desktop.widgets.frames import centered
+
+LAYOUT_PASSES = 12
 
 
 class AnchoredScroll(QScrollArea):
@@ -21,7 +23,6 @@ class AnchoredScroll(QScrollArea):
         content = QWidget()
         content.setLayout(column(self.items, STRETCH, spacing=0))
         self.setWidget(centered(content, margins=(28, 22, 18, 20)))
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # or text would re-wrap as it appears
         self.to_end = IconButton("arrow-down", "Go to the end", "plain", self.follow, shape="round")
         self.to_end.setParent(self)
@@ -37,6 +38,11 @@ class AnchoredScroll(QScrollArea):
         """Stop following, so that what opens next grows downwards."""
         self.following = False
         self._drop_anchor()
+
+    def finish_layout(self) -> None:
+        """Qt lays out one level of nesting for each turn of the event loop, and would paint the stages between."""
+        for _ in range(LAYOUT_PASSES):
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def top_of(self, item: QWidget) -> int:
         """Relative to the viewport."""

@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 
 from desktop.widgets import STRETCH, Button, Card, ElidedLabel, Label, row
 from desktop.widgets.schema_form import SchemaForm
+from desktop.widgets.text_box import TextBlock
 from engine.errors import ArgumentError
 from engine.tools.effect import Effect
 from engine.tools.tool import ChatTool
@@ -29,7 +30,7 @@ class ApprovalCard(Card):
         self.problem = Label(role="error", wrap=True)
         effect = ElidedLabel(" · ".join(filter(None, (_EFFECTS[call.effect], call.source))), "warning")
         question = row(Label("Run ", "heading"), ElidedLabel(call.name, "code"), Label("?", "heading"), spacing=0)
-        reason = Label(call.reason, "aside", wrap=True)
+        reason = TextBlock(call.reason, "body")
         buttons = row(
             Button("Approve", "primary", lambda: self._approve(always=False)),
             Button("Always for this tool", on_click=lambda: self._approve(always=True)),
@@ -40,7 +41,7 @@ class ApprovalCard(Card):
         super().__init__(heading, reason, self.form, self.problem, buttons, tone="warning", spacing=12)
         self.setAccessibleName(f"Run {call.name}?")
         self.problem.hide()
-        reason.setVisible(bool(call.reason))
+        reason.setVisible(call.reason not in ("", _EFFECTS[call.effect]))
         self.form.setVisible(bool(self.form.fields))
 
     def _approve(self, always: bool) -> None:

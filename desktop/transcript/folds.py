@@ -65,8 +65,7 @@ class ThinkingFold(Fold):
             self._text.add_text(text)
 
     def details(self) -> list[Item]:
-        self._text = TextBlock(self.source.lstrip())
-        self._text.setProperty("role", "muted")
+        self._text = TextBlock(self.source.lstrip(), "muted")
         return [self._text]
 
 
@@ -102,4 +101,4 @@ class CallCard(Fold):
 def _section(title: str, value: Any) -> list[Item]:
     text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
     heading = row(ElidedLabel(title, "caption"), STRETCH, CopyButton(lambda: text))
-    return [heading, TextBlock(cut_for_display(text), code=True)]
+    return [heading, TextBlock(cut_for_display(text), "code")]

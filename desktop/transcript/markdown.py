@@ -51,7 +51,7 @@ def _prose(tokens: list[Token]) -> list[Segment]:
     if not any(token.nesting == 0 for token in tokens):
         return []
     html = _parser().renderer.render(tokens, _parser().options, {})
-    return [Segment(html, line=_line(tokens[0]))]
+    return [Segment(html.rstrip(), line=_line(tokens[0]))]
 
 
 def _code(token: Token) -> Segment:

@@ -52,7 +52,7 @@ class Prose(TextBlock):
 class CodeBlock(Card):
     def __init__(self) -> None:
         self.segment: Segment | None = None
-        self.text, self._language = TextBlock(code=True), ElidedLabel(role="caption")
+        self.text, self._language = TextBlock(role="code"), ElidedLabel(role="caption")
         copy = CopyButton(lambda: self.segment.content if self.segment else "")
         super().__init__(row(self._language, STRETCH, copy), self.text, margins=(14, 6, 8, 12), spacing=4)
         theme.changed.connect(self._draw)
@@ -118,7 +118,7 @@ class MarkdownView(QWidget):
         self._show(segments, self._open_index)
         if not segments:
             return
-        self._takes_words = source[-1].isalpha() and not segments[-1].content.endswith("</table>\n")
+        self._takes_words = source[-1].isalpha() and not segments[-1].content.endswith("</table>")
         lines = source.split("\n")
         for index, segment in reversed(list(enumerate(segments))):
             if segment.line and segment.line < len(lines) - 1:  # an unfinished line may yet join the block above

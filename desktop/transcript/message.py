@@ -36,7 +36,8 @@ class StatusLine(Label):
     def __init__(self) -> None:
         super().__init__(role="muted")
         self.setContentsMargins(20, 2, 0, 2)
-        self._pulse = QVariantAnimation(self, startValue=0, endValue=20, duration=1400, loopCount=-1)
+        self._pulse = QVariantAnimation(self, startValue=0, endValue=20, duration=1400)
+        self._pulse.setLoopCount(-1)
         self._pulse.valueChanged.connect(self._repaint)
 
     def showEvent(self, event: QShowEvent) -> None:

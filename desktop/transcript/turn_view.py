@@ -124,9 +124,7 @@ class TurnView(QWidget):
     def _show_foot(self, last: bool) -> None:
         turn, requests = self.turn, self._requests
         if turn.state is TurnState.FAILED:
-            error = TextBlock(cut_for_display(turn.error))
-            error.setProperty("role", "body")
-            card = Card(error, tone="error", spacing=12)
+            card = Card(TextBlock(cut_for_display(turn.error), "body"), tone="error", spacing=12)
             if last:
                 edit = Button("Edit message", on_click=lambda: requests.edit.emit(turn))
                 card.body.addLayout(row(Button("Retry", "primary", requests.resume.emit), edit, STRETCH))

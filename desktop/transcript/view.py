@@ -63,11 +63,13 @@ class Transcript(AnchoredScroll):
         for turn in turns:
             self._draw(self._insert(len(self._slots), turn), last=turn is turns[-1])
         self.follow()
+        self.finish_layout()
 
     def show_earlier(self, turns: list[Turn]) -> None:
         if self._slots and turns and turns[-1].id == self._slots[0].turn.parent_id:
             for turn in reversed(turns):
                 self._draw(self._insert(0, turn))
+            self.finish_layout()
 
     def show_tail(self, tail: list[Turn], running: bool) -> None:
         """Bring the last turns up to date. They take the place of whatever followed their parent."""
@@ -80,6 +82,7 @@ class Transcript(AnchoredScroll):
             self._slots[position].turn = turn
             self._draw(self._slots[position], last=turn is tail[-1], running=running and turn is tail[-1])
         self._remove(index + len(tail), len(self._slots))
+        self.finish_layout()
 
     def apply(self, event: Event) -> None:
         if self._slots and (view := self._slots[-1].view):
@@ -89,6 +92,7 @@ class Transcript(AnchoredScroll):
         slot = _Slot(turn)
         self._slots.insert(index, slot)
         self.items.insertWidget(index, slot)
+        slot.show()
         return slot
 
     def _remove(self, start: int, end: int) -> None:
@@ -110,6 +114,7 @@ class Transcript(AnchoredScroll):
     def _tidy(self) -> None:
         if not self._slots or not self.isVisible():
             return
+        self.finish_layout()
         reach = self.viewport().height() * BUILT_SCREENS
         for slot in self._slots[:-1]:
             near = -reach - slot.height() < self.top_of(slot) < reach
@@ -119,6 +124,7 @@ class Transcript(AnchoredScroll):
                 slot.empty()
         while self.following and len(self._slots) > PAGE_TURNS and not self._slots[0].view:
             self._remove(0, 1)
+        self.finish_layout()
         first = self._slots[0]
         if first.turn.parent_id and self.top_of(first) > -self.viewport().height():
             self.earlier_needed.emit(first.turn.parent_id)

@@ -58,12 +58,14 @@ def _field(schema: Schema, value: Any, required: bool) -> "_ChoiceField | _TextF
     options = [option for option in schema.get("anyOf") or schema.get("oneOf") or [schema] if isinstance(option, dict)]
     declared = [option.get("type", []) for option in options]
     types = {kind for kinds in declared for kind in ([kinds] if isinstance(kinds, str) else kinds)}
+    hint = "Optional" if schema.get("default") in (None, "") else f"Default: {_as_text(schema['default'])}"
     if options and all("enum" in option or option.get("type") in ("boolean", "null") for option in options):
-        implied = {"boolean": [True, False], "null": [None]}
-        choices = [choice for option in options for choice in option.get("enum") or implied.get(option["type"], [])]
-        return _ChoiceField(choices if required else [_ABSENT, *choices], value)
+        implied: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
+        choices = [
+            choice for option in options for choice in option.get("enum") or implied.get(option.get("type", ""), [])
+        ]
+        return _ChoiceField(choices if required else [_ABSENT, *choices], value, hint)
     field = _TextField(types, value, required)
-    hint = f"Default: {_as_text(schema['default'])}" if schema.get("default") is not None else "Optional"
     field.setPlaceholderText(str(schema.get("description", "")) if required else hint)
     return field
 
@@ -75,12 +77,12 @@ def _as_text(value: Any) -> str:
 
 
 class _ChoiceField(QComboBox):
-    def __init__(self, choices: list[Any], value: Any) -> None:
+    def __init__(self, choices: list[Any], value: Any, hint: str) -> None:
         super().__init__()
         self._choices = choices if value is _ABSENT or value in choices else [*choices, value]
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.addItems(["Default" if choice is _ABSENT else _as_text(choice) for choice in self._choices])
+        self.addItems([hint if choice is _ABSENT else _as_text(choice) for choice in self._choices])
         if value is not _ABSENT:
             self.setCurrentIndex(self._choices.index(value))
 

@@ -1,17 +1,29 @@
 """Text boxes that are as tall as their text."""
 
 import math
+from typing import Literal
 
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QFocusEvent, QImage, QTextCursor, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QTextEdit
 
 MAX_SHOWN_CHARACTERS = 20_000
+LONGEST_WRAPPED_WORD = 2_000
 
 
 def cut_for_display(text: str) -> str:
     hidden = len(text) - MAX_SHOWN_CHARACTERS
     return f"{text[:MAX_SHOWN_CHARACTERS]}\n… and {hidden:,} more characters, not shown" if hidden > 0 else text
+
+
+def _choose_wrapping(box: QTextEdit, added: int) -> None:
+    """Qt's search for word boundaries takes minutes on a megabyte without spaces, so such text wraps anywhere."""
+    if added > LONGEST_WRAPPED_WORD or box.document().isEmpty():
+        longest = max(map(len, box.toPlainText().split()), default=0)
+        modes = QTextOption.WrapMode
+        box.setWordWrapMode(
+            modes.WrapAnywhere if longest > LONGEST_WRAPPED_WORD else modes.WrapAtWordBoundaryOrAnywhere
+        )
 
 
 def _fit_to_text(box: QTextEdit, max_lines: int | None = None) -> None:
@@ -28,16 +40,17 @@ def _fit_to_text(box: QTextEdit, max_lines: int | None = None) -> None:
 class TextBlock(QTextBrowser):
     """Selectable text that loads nothing and leaves scrolling to the page around it."""
 
-    def __init__(self, text: str = "", *, code: bool = False) -> None:
+    def __init__(self, text: str = "", role: Literal["prose", "body", "muted", "code"] = "prose") -> None:
         super().__init__()
         self.setProperty("bare", True)
-        self.setProperty("role", "code" if code else "prose")
+        self.setProperty("role", role)
         self.setOpenLinks(False)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.document().setDocumentMargin(0)
+        self.document().contentsChange.connect(self._rewrap)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.setPlainText(text)
 
@@ -60,6 +73,9 @@ class TextBlock(QTextBrowser):
         if event.reason() == Qt.FocusReason.MouseFocusReason:  # one selection at a time, as on a page
             self.setTextCursor(QTextCursor(self.document()))
 
+    def _rewrap(self, position: int, removed: int, added: int) -> None:
+        _choose_wrapping(self, added)
+
     def _fit(self) -> None:
         _fit_to_text(self)
 
@@ -74,8 +90,12 @@ class GrowingEdit(QTextEdit):
         self.setTabChangesFocus(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.document().contentsChange.connect(self._rewrap)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.setPlainText(text)
+
+    def _rewrap(self, position: int, removed: int, added: int) -> None:
+        _choose_wrapping(self, added)
 
     def _fit(self) -> None:
         _fit_to_text(self, self._max_lines)

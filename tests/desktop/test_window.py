@@ -1,0 +1,105 @@
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+from desktop.app import RETRY, START_ANEW, open_workspace
+from desktop.theme import theme
+from engine.settings import Settings, load_settings, settings_path
+from engine.store.chats import ChatStore, chats_path
+from engine.turn import TurnState
+from tests.desktop.driver import buttons, shown, text_of
+from tests.scripted import HANG, call, script
+from toolkits.registry import ToolRegistry
+
+
+@pytest.fixture
+def dressed(qapp):
+    theme.apply(Settings(theme="light"))
+    yield
+    theme.apply(Settings())
+
+
+def answer_dialog(choice, first=lambda: None):
+    """Returns a list that receives the dialog's text."""
+    said = []
+
+    def answer():
+        dialog = QApplication.activeModalWidget()
+        said.append(text_of(dialog))
+        first()
+        buttons(dialog, choice)[0].click()
+
+    QTimer.singleShot(0, answer)
+    return said
+
+
+def test_with_no_model_the_window_opens_on_the_welcome(launch):
+    app = launch()
+    app.wait(lambda: "Welcome" in text_of(app.window.pages.currentWidget()))
+    assert list(app.window.screens) == ["Models"]
+
+
+def test_closing_stops_the_reply_and_saves_what_there_is(launch, monkeypatch):
+    script(monkeypatch, ["Half of a reply ", HANG])
+    app = launch()
+    app.send("Go")
+    app.see("Half of")
+    task = app.window.replies.live(app.chat.chat_id).task
+    app.window.close()
+    assert task.isFinished()
+    assert app.saved[0].state is TurnState.STOPPED
+    assert app.saved[0].answer.startswith("Half of")
+
+
+def test_the_layout_is_remembered(launch):
+    first = launch()
+    first.window.resize(790, 560)
+    first.press("Show or hide the tools")
+    first.close()
+    window = launch().window
+    assert window.tool_panel.isHidden()
+    assert window.height() == 560
+
+
+def test_an_approval_fits_900_by_600_and_every_button_has_a_name(dressed, launch, monkeypatch, shop):
+    script(monkeypatch, call("place_order", size="A3", quantity=50))
+    app = launch(shop)
+    app.window.resize(900, 600)
+    app.ask("Order 50 reams of A3")
+    app.wait(lambda: buttons(app.chat, "Deny"))
+    assert app.window.size().toTuple() == (900, 600)
+    assert app.chat.transcript.horizontalScrollBar().maximum() == 0
+    assert all(button.text() or button.accessibleName() for button in shown(app.chat, QAbstractButton))
+
+
+def test_theme_and_text_size_change_at_once(dressed, launch):
+    app = launch()
+    app.qtbot.keyClick(app.window, Qt.Key.Key_Equal, Qt.KeyboardModifier.ControlModifier)
+    assert load_settings().text_scale == 1.1
+    assert app.composer.edit.font().pixelSize() > 15
+    assert app.window.sidebar.grab().toImage().pixelColor(2, 2).lightness() > 200
+    theme.apply(Settings(theme="dark"))
+    assert app.window.sidebar.grab().toImage().pixelColor(2, 2).lightness() < 50
+
+
+@pytest.mark.parametrize("sound_bytes", [0, 4096])
+def test_a_damaged_database_is_kept_and_a_new_one_starts(dressed, user_folder, sound_bytes):
+    ChatStore().close()
+    damaged = chats_path().read_bytes()[:sound_bytes].ljust(chats_path().stat().st_size, b"?")
+    chats_path().write_bytes(damaged)
+    said = answer_dialog(START_ANEW)
+    workspace = open_workspace(ToolRegistry())
+    assert "damaged" in said[0]
+    assert workspace.store.chats() == []
+    assert next(user_folder.glob("chats-damaged-*.db")).read_bytes() == damaged
+    workspace.close()
+
+
+def test_unreadable_settings_can_be_mended_while_the_dialog_waits(dressed, user_folder):
+    user_folder.mkdir(exist_ok=True)
+    settings_path().write_text("{")
+    said = answer_dialog("Quit")
+    assert open_workspace(ToolRegistry()) is None
+    assert "settings.json" in said[0]
+    answer_dialog(RETRY, first=settings_path().unlink)
+    open_workspace(ToolRegistry()).close()
