@@ -50,6 +50,7 @@ class MainWindow(QMainWindow):
             self.screens[name] = self._builders[name]()
             self.pages.addWidget(self.screens[name])
         self.pages.setCurrentWidget(self.screens[name])
+        self.screens[name].setFocus()
         self.sidebar.mark_open(screen=name)
 
     def show_chat(self) -> None:
@@ -68,7 +69,8 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self._painted:
-            self.sidebar.reload()  # the command line may have added a chat, or the day may have changed
+            self.sidebar.reload()  # the command line may have added a chat or a model, or the day may have changed
+            self.header.picker.refresh()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._columns.save_layout()

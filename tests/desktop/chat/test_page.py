@@ -137,14 +137,21 @@ def test_regenerate_replaces_the_reply(launch, monkeypatch):
     assert app.text.count("Hello") == 1
 
 
-@pytest.mark.parametrize("error", [ChainringError("Ollama stopped. Start it."), RuntimeError("Ollama stopped")])
-def test_a_failure_keeps_the_question_and_retry_answers_it(launch, monkeypatch, error):
-    script(monkeypatch, error, "Back again.")
+def test_an_unforeseen_fault_is_saved_under_the_question_without_a_traceback(launch, monkeypatch):
+    app = launch()
+    monkeypatch.setattr(app.workspace, "run", lambda conversation, stop: 1 / 0)
+    app.ask("My question")
+    assert "division by zero" in app.text
+    assert "Traceback" not in app.text
+    assert app.saved[0].state is TurnState.FAILED
+
+
+def test_a_failure_keeps_the_question_and_retry_answers_it(launch, monkeypatch):
+    script(monkeypatch, ChainringError("Ollama stopped. Start it."), "Back again.")
     app = launch()
     app.ask("My question")
     assert "My question" in app.text
     assert "Ollama stopped" in app.text
-    assert "Traceback" not in app.text
     app.press("Retry")
     app.see("Back again.")
     assert "Ollama stopped" not in app.text
