@@ -11,7 +11,7 @@ from engine.models.progress import Progress, format_size
 from engine.stop import StopToken
 
 if TYPE_CHECKING:
-    from engine.models.info import ModelInfo
+    from engine.models.info import ListedModel
 
 app = typer.Typer(help="List and get models.", no_args_is_help=True)
 
@@ -49,7 +49,7 @@ def get(name: Annotated[str, typer.Argument(help="A catalogue name, an Ollama na
     typer.echo(f"{name} is ready.")
 
 
-def _cells(model: "ModelInfo") -> list[str]:
+def _cells(model: "ListedModel") -> list[str]:
     memory = f"{format_size(model.memory)} ({model.fit})" if model.memory else ""
     state = "ready" if model.installed else "partly downloaded" if model.downloaded else "not downloaded"
     return [model.name, model.backend, model.size_text, memory, model.licence, model.problem or state]

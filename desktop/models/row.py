@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 from desktop.widgets import STRETCH, Button, Card, ElidedLabel, IconButton, Label, column, row
 from desktop.widgets.buttons import Kind
 from desktop.widgets.text import Role
-from engine.models.info import ModelInfo
+from engine.models.info import ListedModel
 from engine.models.progress import Progress, format_size
 
 _MEMORY_WARNINGS = {
@@ -21,7 +21,7 @@ class ModelRow(Card):
     cancel_requested = Signal()
     remove_requested = Signal()
 
-    def __init__(self, model: ModelInfo, chosen: bool = False, recommended: bool = False) -> None:
+    def __init__(self, model: ListedModel, chosen: bool = False, recommended: bool = False) -> None:
         super().__init__(margins=(16, 12, 12, 12))
         self.model = model
         self.setAccessibleName(model.label)

@@ -12,7 +12,7 @@ from desktop.models.row import ModelRow
 from desktop.models.surveyor import Surveyor
 from desktop.widgets import Button, Label, Screen, clear, column, confirm, row, run_task
 from engine.errors import ChainringError
-from engine.models.info import ModelInfo
+from engine.models.info import ListedModel
 from engine.models.locate import names_a_file
 from engine.models.machine import has_llama
 from engine.settings import update_settings
@@ -99,7 +99,7 @@ class ModelsScreen(Screen):
         offered = [model for model in self._found.models if not (model.installed or model.for_tests)]
         listed = {model.name for model in installed + offered}
         offered += [
-            ModelInfo(name, name, "file" if names_a_file(name) else "ollama", installed=False)
+            ListedModel(name, name, "file" if names_a_file(name) else "ollama", installed=False)
             for name in self._downloads.running
             if name not in listed
         ]
@@ -115,7 +115,7 @@ class ModelsScreen(Screen):
         if focused in self.rows:
             self.rows[focused].take_focus()
 
-    def _add_row(self, model: ModelInfo, found: "Survey") -> None:
+    def _add_row(self, model: ListedModel, found: "Survey") -> None:
         recommended = not found.usable and model == found.recommended
         card = self.rows[model.name] = ModelRow(model, found.is_chosen(model) and model.usable, recommended)
         card.use_requested.connect(partial(self._use, model.name))
@@ -158,7 +158,7 @@ class ModelsScreen(Screen):
         self.refresh()
         return True
 
-    def _remove(self, model: ModelInfo) -> None:
+    def _remove(self, model: ListedModel) -> None:
         from engine.models.library import remove_model
 
         whose = ", also for other programs that use Ollama" if model.source == "ollama" else ""

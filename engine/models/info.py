@@ -10,7 +10,7 @@ Source = Literal["catalogue", "file", "ollama", "ollama store"]
 
 
 @dataclass(frozen=True)
-class ModelInfo:
+class ListedModel:
     name: str  # what --model and the settings take
     title: str
     source: Source

@@ -9,7 +9,7 @@ from engine.backends.ollama_server import OllamaRefusal, OllamaServer, OllamaUnr
 from engine.errors import ChainringError, Stopped
 from engine.models import machine
 from engine.models.gguf_header import GgufHeader
-from engine.models.info import ModelInfo
+from engine.models.info import ListedModel
 from engine.models.ollama_store import full_name, store_folder
 from engine.models.progress import Progress, Report
 from engine.network import connecting
@@ -32,7 +32,7 @@ def local_server_is_down(settings: Settings) -> bool:
     return False
 
 
-def served_models(settings: Settings, stop: StopToken) -> list[ModelInfo]:
+def served_models(settings: Settings, stop: StopToken) -> list[ListedModel]:
     """The models one can chat with. Raises if the server does not answer."""
     server = OllamaServer(settings)
     models = []
@@ -41,14 +41,14 @@ def served_models(settings: Settings, stop: StopToken) -> list[ModelInfo]:
         if listed.get("remote_host") or _has_cloud_tag(name):
             if settings.allow_cloud_models:
                 summary = "Runs on Ollama's servers: your messages leave this computer."
-                models.append(ModelInfo(name, name, "ollama", summary=summary, cloud=True))
+                models.append(ListedModel(name, name, "ollama", summary=summary, cloud=True))
             continue
         description = _describe(server, listed, stop)
         if "completion" in description.get("capabilities", ["completion"]):
             header = GgufHeader(description.get("model_info") or {}, listed.get("size", 0))
             memory = machine.memory_for(header, settings.context_length) if server.is_local else 0
             licence = description.get("license", "").strip().partition("\n")[0].strip()[:60] or header.licence
-            models.append(ModelInfo(name, name, "ollama", licence=licence, size=header.file_size, memory=memory))
+            models.append(ListedModel(name, name, "ollama", licence=licence, size=header.file_size, memory=memory))
     return sorted(models, key=lambda model: model.name)
 
 

@@ -9,7 +9,7 @@ from engine.models import machine
 from engine.models.catalogue import CatalogueModel, catalogue
 from engine.models.fetch import downloaded_size
 from engine.models.gguf_header import read_header
-from engine.models.info import ModelInfo, Source
+from engine.models.info import ListedModel, Source
 from engine.models.library import added_files, canonical_name
 from engine.models.locate import names_a_file
 from engine.models.ollama_models import served_models
@@ -22,14 +22,14 @@ _NO_LLAMA = "Needs llama.cpp, which comes with Chainring's llama extra."
 
 @dataclass(frozen=True)
 class Survey:
-    models: list[ModelInfo]
+    models: list[ListedModel]
     chosen: str  # the name that a chat uses unless told otherwise
     was_chosen: bool  # by the user, rather than by default
     ollama_address: str
     ollama_problem: str  # empty if the server answered
 
     @property
-    def usable(self) -> list[ModelInfo]:
+    def usable(self) -> list[ListedModel]:
         return [model for model in self.models if model.usable]
 
     @property
@@ -38,13 +38,13 @@ class Survey:
         return any(map(self.is_chosen, self.usable))
 
     @property
-    def recommended(self) -> ModelInfo | None:
+    def recommended(self) -> ListedModel | None:
         """The first on offer that fits comfortably, or else the one that needs least memory."""
         offers = [model for model in self.models if not (model.installed or model.problem or model.for_tests)]
         comfortable = (model for model in offers if model.fit in ("fits", None))
         return next(comfortable, min(offers, key=lambda model: model.memory, default=None))
 
-    def is_chosen(self, model: ModelInfo) -> bool:
+    def is_chosen(self, model: ListedModel) -> bool:
         return model.installed and canonical_name(model.name) == canonical_name(self.chosen)
 
 
@@ -68,7 +68,7 @@ def survey(stop: StopToken) -> Survey:
     return Survey(models, settings.model or DEFAULT_MODEL, bool(settings.model), address, problem)
 
 
-def _of_server(settings: Settings, local: bool, stop: StopToken) -> list[ModelInfo]:
+def _of_server(settings: Settings, local: bool, stop: StopToken) -> list[ListedModel]:
     models = served_models(settings, stop)
     for entry in catalogue().values():
         if entry.ollama_name and all(model.name != entry.ollama_name for model in models):
@@ -77,14 +77,14 @@ def _of_server(settings: Settings, local: bool, stop: StopToken) -> list[ModelIn
     return models
 
 
-def _of_store(settings: Settings) -> list[ModelInfo]:
+def _of_store(settings: Settings) -> list[ListedModel]:
     summary = "From Ollama's store, while Ollama is not running."
     return [_of_file(name, name, "ollama store", path, settings, summary) for name, path in stored_models().items()]
 
 
-def _offer(entry: CatalogueModel, settings: Settings) -> ModelInfo:
+def _offer(entry: CatalogueModel, settings: Settings) -> ListedModel:
     tokens = min(settings.context_length, entry.longest_context)
-    return ModelInfo(
+    return ListedModel(
         entry.name,
         entry.title,
         "catalogue",
@@ -98,7 +98,7 @@ def _offer(entry: CatalogueModel, settings: Settings) -> ModelInfo:
     )
 
 
-def _of_entry(entry: CatalogueModel, settings: Settings) -> ModelInfo:
+def _of_entry(entry: CatalogueModel, settings: Settings) -> ListedModel:
     if entry.path.is_file():
         found = _of_file(entry.name, entry.title, "catalogue", entry.path, settings, entry.summary)
         return replace(found, licence=entry.licence, for_tests=entry.for_tests)
@@ -106,8 +106,8 @@ def _of_entry(entry: CatalogueModel, settings: Settings) -> ModelInfo:
     return replace(_offer(entry, settings), downloaded=downloaded_size(entry), problem=problem)
 
 
-def _of_file(name: str, title: str, source: Source, path: Path, settings: Settings, summary: str) -> ModelInfo:
-    model = ModelInfo(name, title, source, summary=summary)
+def _of_file(name: str, title: str, source: Source, path: Path, settings: Settings, summary: str) -> ListedModel:
+    model = ListedModel(name, title, source, summary=summary)
     try:
         header = read_header(path)
     except ChainringError as error:
