@@ -119,6 +119,11 @@ class Turn:
     timings: Timings = field(default_factory=Timings)
 
     @property
+    def request(self) -> str:
+        """The user's message as the model sees it."""
+        return self.message
+
+    @property
     def calls(self) -> list[Call]:
         return [call for step in self.steps for call in step.calls]
 

@@ -49,8 +49,8 @@ class GuidedPrompt:
                 new = [line for name, line in step.signatures.items() if shown.get(name) != line]
                 shown |= step.signatures
                 said = [say("recap", recap=turn.recap)] if turn.recap and index == 0 else []
-                said += [say("tools", signatures="\n".join(new))] if new else []
-                said += [*step.notes, turn.message] if index == 0 else step.notes
+                tools = [say("tools", signatures="\n".join(new))] if new else []
+                said += [*step.notes, *tools, turn.request] if index == 0 else [*tools, *step.notes]
                 if said:
                     yield Message("user", self._safe("\n\n".join(said)))
                 yield from self._response(step)
@@ -60,11 +60,7 @@ class GuidedPrompt:
         if step.text or step.calls:
             yield Message("assistant", self._safe(step.text) + (self.calls_text(step.calls) if step.calls else ""))
         if step.calls:
-            outcomes = (
-                self._safe(shown_outcome(call))
-                for call in step.calls
-                if call.error or "?" not in call.arguments.values()
-            )
+            outcomes = (self._safe(shown_outcome(call)) for call in step.calls)
             text = "\n".join(f"{family.result_opening}{outcome}{family.result_closing}" for outcome in outcomes)
             yield Message(family.result_role, text)
 
