@@ -50,6 +50,7 @@ class Call:
     error: str = ""
     shortened: str | None = None  # what the model sees, where the outcome was cut to fit
     reused: bool = False  # the outcome is an earlier call's; nothing ran this time
+    held: bool = False  # rejected for now: it waits for a missing value
     seconds: float = 0.0
 
     @property
@@ -73,6 +74,7 @@ class Step:
     offered: list[str] = field(default_factory=list)
     signatures: dict[str, str] = field(default_factory=dict)  # of the offered tools, as the model saw them
     notes: list[str] = field(default_factory=list)  # what Chainring told the model first, such as the date
+    opening: str = ""  # words with which Chainring began the reply
     thinking: str = ""
     text: str = ""
     calls: list[Call] = field(default_factory=list)
