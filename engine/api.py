@@ -1,8 +1,8 @@
 """The engine for Python programs."""
 
 import threading
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -45,6 +45,7 @@ class ChainEngine:
         self.after_chain_handle_callback: Callback | None = None
         self.conversation = Conversation()
         self._one_turn = threading.Lock()
+        self._turn_thread: int | None = None
         self._stop = StopToken()
         self._thread: threading.Thread | None = None
         self._outcome: str | BaseException = ""
@@ -104,9 +105,20 @@ class ChainEngine:
                     return event.turn.answer
         raise AssertionError("a turn ends with Done or Failed")
 
-    def _events(self, message: str, stop: StopToken) -> Generator[Event, None, None]:
-        conversation, text = self.conversation, ""
+    @contextmanager
+    def _taking_turn(self) -> Iterator[None]:
+        if self._turn_thread == threading.get_ident():  # waiting for itself, it would hang
+            raise ChainringError("This engine is in the middle of a turn. Read its stream to the end, or close it.")
         with self._one_turn:
+            self._turn_thread = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._turn_thread = None
+
+    def _events(self, message: str, engine_stop: StopToken) -> Generator[Event, None, None]:
+        conversation, text = self.conversation, ""
+        with self._taking_turn(), engine_stop.child() as stop:  # a callback ends this turn, not those behind it
             chain = self._chain()
             conversation.ask(message)
             with closing(chain.run_to_end(conversation, stop, self._decide)) as events:

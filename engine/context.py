@@ -49,6 +49,8 @@ class ContextKeeper:
     def make_room(self) -> Iterator[Event]:
         """After the backend refused the prompt."""
         if not (events := list(self._free_room())):
+            if len(self._turn.steps) == 1:  # the message alone is too long, so the chat keeps its earlier turns
+                self._turn.recap, self._turn.notices = None, []
             raise self._too_long()
         yield from events
 

@@ -25,16 +25,18 @@ class Conversation:
         return self.turns[-1]
 
     def ask(self, message: str) -> Turn:
+        message = _checked(message)
         self._close_last()
         return self._begin(len(self.turns), Turn(message))
 
     def redo(self, turn_id: str, message: str | None = None) -> Turn:
         """Branch off at a turn: regenerate its reply, or answer an edited `message` in its place."""
         index = [turn.id for turn in self.turns].index(turn_id)
-        self._close_last()
         old = self.turns[index]
+        message = _checked(message or old.message)
+        self._close_last()
         changes = [call for call in old.calls if call.effect.may_change and call.state.has_run]
-        return self._begin(index, Turn(message or old.message, earlier_changes=old.earlier_changes + changes))
+        return self._begin(index, Turn(message, earlier_changes=old.earlier_changes + changes))
 
     def decide(self, call_id: str, approved: bool, arguments: dict[str, Any] | None = None) -> None:
         """Settle a waiting call, with the arguments as the user left them."""
@@ -63,6 +65,15 @@ class Conversation:
         return turn
 
     def _close_last(self) -> None:
-        if self.turns and self.last.state in (TurnState.RUNNING, TurnState.WAITING):
+        if not self.turns:
+            return
+        # A failed turn can have open calls too, which the model would take for done.
+        if self.last.state in (TurnState.RUNNING, TurnState.WAITING) or any(c.state.is_open for c in self.last.calls):
             self.last.abandon()
             self.save()
+
+
+def _checked(message: str) -> str:
+    if not isinstance(message, str) or not message.strip():
+        raise ChainringError("The message holds no text. Write what you want to ask.")
+    return message.encode(errors="replace").decode()  # the store refuses half of a surrogate pair

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
 from engine.errors import Stopped
@@ -45,6 +45,17 @@ class StopToken:
         finally:
             with self._lock:
                 self._interrupts.remove(interrupt)
+
+    @contextmanager
+    def child(self) -> Iterator["StopToken"]:
+        """A token that stops with this one during the block, and can also be stopped alone."""
+        token = StopToken()
+        with ExitStack() as link:
+            try:
+                link.enter_context(self.interrupting(token.stop))
+            except Stopped:
+                token.stop()
+            yield token
 
 
 running_call_stop: ContextVar[StopToken] = ContextVar("running_call_stop")

@@ -34,7 +34,7 @@ def ask(
     from engine.stop import StopToken
     from toolkits.registry import ToolRegistry
 
-    text = sys.stdin.read() if text == "-" else text
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == "-" else text
     with closing(Workspace(ToolRegistry(tools or (), only=bool(tools)))) as workspace:
         chain = workspace.chain(model)
         workspace.tools.load()
