@@ -1,19 +1,17 @@
 """Approving and running a step's calls."""
 
-import threading
-import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from queue import SimpleQueue
 
-from engine.approval import reason_to_ask, running_in
+from engine.approval import reason_to_ask
 from engine.calling.wording import say
 from engine.conversation import Conversation
-from engine.errors import ArgumentError, ChainringError, Stopped, ToolError
+from engine.errors import ChainringError
 from engine.events import CallFinished, Event
-from engine.stop import StopToken, running_call_stop
-from engine.tools.results import to_json_value
+from engine.running import start_call
+from engine.stop import StopToken
 from engine.tools.source import ToolSource
 from engine.tools.tool import ChatTool
 from engine.turn import Call, CallState, Turn
@@ -55,6 +53,9 @@ class Executor:
         return replace(call, state=CallState.APPROVED)
 
     def _run(self, ready: Sequence[tuple[Call, ChatTool]]) -> Iterator[Event]:
+        if not ready:
+            return
+        self._stop.raise_if_stopped()
         for call, _ in ready:
             self._turn.update_call(call)
         try:
@@ -63,18 +64,14 @@ class Executor:
             for call, _ in ready:
                 self._turn.update_call(replace(call, state=CallState.APPROVED))
             raise
-        finished: SimpleQueue[Call | None] = SimpleQueue()
-        with self._stop.interrupting(lambda: finished.put(None)):
-            for call, tool in ready:
-                # A daemon, since nothing can end a caller's function that hangs.
-                arguments = (call, tool, self._conversation.turns, self._stop, finished)
-                threading.Thread(target=_execute, args=arguments, name=f"tool {call.name}", daemon=True).start()
-            for _ in ready:
-                if (done := finished.get()) is None:
-                    raise Stopped
-                self._turn.update_call(done)
-                self._conversation.save()
-                yield CallFinished(done)
+        finished: SimpleQueue[Call] = SimpleQueue()
+        for call, tool in ready:
+            start_call(call, tool, self._conversation.turns, self._stop, finished.put)
+        for _ in ready:
+            done = self._turn.update_call(finished.get())
+            self._conversation.save()
+            yield CallFinished(done)
+        self._stop.raise_if_stopped()
 
 
 def _same_call(call: Call, turn: Turn) -> Call | None:
@@ -85,26 +82,7 @@ def _same_call(call: Call, turn: Turn) -> Call | None:
     for other in reversed(before):
         same = other.name == call.name and call.arguments in (other.arguments, other.proposed)
         if same and (other.state.has_run or other.state is CallState.DENIED):
-            return other if call.effect.may_change or other.state is not CallState.FAILED else None
+            return other if call.effect.may_change or other.state in (CallState.DONE, CallState.DENIED) else None
         if not call.effect.may_change and other.effect.may_change and other.state.has_run:
             return None  # a read repeated after a change may well give something new
     return None
-
-
-def _execute(
-    call: Call, tool: ChatTool, turns: Sequence[Turn], stop: StopToken, finished: SimpleQueue[Call | None]
-) -> None:
-    running_call_stop.set(stop)
-    started = time.perf_counter()
-    try:
-        with running_in(turns):
-            call = replace(call, state=CallState.DONE, result=to_json_value(tool.call(call.arguments)))
-    except Stopped:
-        call = call.cut_off()
-    except ArgumentError as error:
-        call = reject(call, str(error))
-    except BaseException as error:  # noqa: BLE001 - whatever a tool raises, sys.exit included, goes back to the model
-        plain = isinstance(error, ToolError | ChainringError) and str(error)
-        reason = plain or f"{type(error).__name__}: {error}".removesuffix(": ")
-        call = replace(call, state=CallState.FAILED, error=reason.encode(errors="replace").decode())
-    finished.put(replace(call, seconds=time.perf_counter() - started))
