@@ -1,17 +1,22 @@
 """Reading calls that a model wrote unconstrained, in any of the forms that models use. Nothing is evaluated."""
 
 import ast
+import json
 import re
 import warnings
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from engine.backends.base import Proposal
+from engine.tools.syntax import parse_expression
 
 _FENCE = re.compile(r"```(?:json|tool\w*|python)?[ \t]*\n?", re.IGNORECASE)
 _WRAPPING = re.compile(r"</?tool_call>|<\|python_tag\|>|\[TOOL_CALLS\]")
 _ACTION = re.compile(r"Action:\s*([\w.\-]+)\s*Action Input:(.*)", re.DOTALL)
 _FUNCTION_TAG = re.compile(r"<function=([\w.\-]+)>(.*)</function>", re.DOTALL)
+_STRING_OR_BRACKET = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\[\]{}'"]""", re.DOTALL)
+_UNREADABLE = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 _FIRST_KEYS = ("name", "type", "function", "tool", "arguments", "parameters")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args")
 
@@ -39,10 +44,10 @@ def parse_calls(text: str, names: Collection[str]) -> list[Proposal]:
     if (fence := _FENCE.match(text)) and text.endswith("```"):
         text = text[fence.end() : -3].strip()
     if named := _ACTION.fullmatch(text) or _FUNCTION_TAG.fullmatch(text):
-        return [Proposal(named[1], _json(named[2].strip()) or named[2].strip())]
+        return _named_call(named[1], named[2].strip())
     while wrapping := _WRAPPING.match(text):
         text = text[wrapping.end() :].strip()
-    text = re.sub(r"\s*</tool_call>\s*<tool_call>\s*", ", ", text.removesuffix("</tool_call>").strip())
+    text = text.removesuffix("</tool_call>").strip()
     return _python_calls(text, names) or _json_calls(text, names)
 
 
@@ -50,22 +55,51 @@ def _agree(text: str, start: str) -> bool:
     return text.startswith(start) or start.startswith(text)
 
 
-def _json(text: str) -> Any:
-    """Forgives quotes and commas, but not a missing end: that may be half of a value."""
+def _named_call(name: str, given: str) -> list[Proposal]:
+    if len(values := _values(given)) == 1 and isinstance(values[0], dict):
+        return [Proposal(name, values[0])]
+    if "\n" in given or given.startswith("{"):  # an explanation follows, or the end is missing
+        return []
+    return [Proposal(name, {}, (values[0] if values else given.strip("\"'"),) if given else ())]
+
+
+def _values(text: str) -> list[Any]:
+    """The lists and objects that make up the text. Empty if there is prose between them, or an end is missing."""
+    values, depth, start, end = [], 0, 0, 0
+    for found in _STRING_OR_BRACKET.finditer(text):
+        if found[0] in ("'", '"'):  # a string that never ends
+            return []
+        if found[0] in ("{", "["):
+            start, depth = start if depth else found.start(), depth + 1
+        elif found[0] in ("}", "]") and depth and (depth := depth - 1) == 0:
+            if _WRAPPING.sub("", text[end:start]).strip(",; \t\r\n"):
+                return []
+            end = found.end()
+            values.append(_value(text[start:end]))
+    return [] if text[end:].strip(";") else values
+
+
+def _value(text: str) -> Any:
+    """Forgives Python's spelling, and slips in quotes and commas."""
     import json_repair
 
-    if not (text.startswith(("{", "[")) and text.endswith(("}", "]"))):
-        return None
-    try:
+    with suppress(*_UNREADABLE):
+        return json.loads(text, strict=False)
+    with suppress(*_UNREADABLE):
+        return ast.literal_eval(_expression(text))
+    with suppress(*_UNREADABLE):
         return json_repair.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    return None
+
+
+def _expression(text: str) -> ast.expr:
+    with warnings.catch_warnings(action="ignore"):  # about backslashes in the model's strings
+        return parse_expression(text)
 
 
 def _json_calls(text: str, names: Collection[str]) -> list[Proposal]:
-    value = _json(text)
     calls = []
-    for item in value if isinstance(value, list) else [value]:
+    for item in (item for value in _values(text) for item in (value if isinstance(value, list) else [value])):
         if isinstance(item, dict) and isinstance(item.get("function"), dict):
             item = item["function"]
         if not isinstance(item, dict):
@@ -80,16 +114,19 @@ def _json_calls(text: str, names: Collection[str]) -> list[Proposal]:
 
 
 def _python_calls(text: str, names: Collection[str]) -> list[Proposal]:
+    if not text.lstrip("[ \n").startswith(tuple(names)):
+        return []
     try:
-        with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(text, mode="eval").body
+        body = _expression(text)
         calls = []
         for node in body.elts if isinstance(body, ast.List) else [body]:
             if not isinstance(node, ast.Call) or ast.unparse(node.func) not in names:
+                return []
+            if any(keyword.arg is None for keyword in node.keywords):
                 return []
             named = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in node.keywords}
             positional = tuple(map(ast.literal_eval, node.args))
             calls.append(Proposal(ast.unparse(node.func), named, positional))
         return calls
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    except _UNREADABLE:
         return []

@@ -18,7 +18,7 @@ class NativeStyle:
         self._writer, self._sampling, self._instructions = writer, sampling, instructions
 
     def messages(self, turns: Sequence[Turn]) -> tuple[Message, ...]:
-        system = Message("system", f"{say('native_system')}\n\n{self._instructions}".strip())
+        system = Message("system", f"{say('native_system')}\n\n{self._safe(self._instructions)}".strip())
         return (system, *(message for turn in in_context(turns) for message in self._turn(turn)))
 
     def respond(self, turns: Sequence[Turn], offered: ChatToolKit) -> Response:
@@ -29,7 +29,7 @@ class NativeStyle:
                 "function": {
                     "name": tool.name,
                     "description": self._safe(signature(tool)),
-                    "parameters": tool.parameters,
+                    "parameters": self._safe_values(tool.parameters),
                 },
             }
             for tool in offered
@@ -37,7 +37,7 @@ class NativeStyle:
         request = Request(
             self.messages(turns), tools=tools, temperature=self._sampling.temperature, top_p=self._sampling.top_p
         )
-        reader = ReplyReader(self._writer.info.family.markers, [tool.name for tool in offered])
+        reader = ReplyReader(self._writer.info.family.markers, turns[-1].offered)
         calls: list[Proposal] = []
         for piece in self._writer.write(request):
             calls += piece.calls
@@ -57,13 +57,13 @@ class NativeStyle:
     def _turn(self, turn: Turn) -> Iterator[Message]:
         for index, step in enumerate(turn.steps):
             recap = [say("recap", recap=turn.recap)] if turn.recap else []
-            if said := [*recap, *step.notes, turn.message] if index == 0 else step.notes:
+            if said := [*recap, *step.notes, turn.request] if index == 0 else step.notes:
                 yield Message("user", self._safe("\n\n".join(said)))
             if step.text or step.calls:
-                calls = tuple(Proposal(call.name, self._safe_values(call.arguments)) for call in step.calls)
+                calls = tuple(Proposal(self._safe(call.name), self._safe_values(call.arguments)) for call in step.calls)
                 yield Message("assistant", self._safe(step.text), calls)
             for call in step.calls:
-                yield Message("tool", self._safe(shown_outcome(call)), tool_name=call.name)
+                yield Message("tool", self._safe(shown_outcome(call)), tool_name=self._safe(call.name))
 
     def _safe(self, text: str) -> str:
         return neutralise(text, self._writer.info)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Collection, Iterator
 
-from engine.backends.base import Proposal
+from engine.backends.base import GenerationError, Proposal
 from engine.calling.loose import may_become_call, parse_calls
 from engine.events import TextDelta, ThinkingDelta
 
 Delta = TextDelta | ThinkingDelta
 THINK, THINK_END = "<think>", "</think>"
+CALL_END = "</tool_call>"
+LAST_STARTS = 20  # of possible calls in a thought; each is parsed to the end
 _BARE_CALL = re.compile(r'\s*\[?\{"name": ?"[^"]+", ?"(arguments|parameters)"')
 
 
@@ -19,7 +21,8 @@ class ReplyReader:
         self._held = ""  # not yet known to be prose or thinking
         self._thinking = False
         self._thought: list[str] = []
-        self._began_prose = self._in_code = False
+        self._began_prose = self._fenced = False
+        self._backticks = 0  # on the current line
 
     def feed(self, text: str) -> Iterator[Delta]:
         self._held += text
@@ -33,17 +36,26 @@ class ReplyReader:
             yield from self._read_prose()
 
     def finish(self) -> tuple[list[Delta], list[Proposal]]:
-        """What was still held back, and the calls in it."""
-        held, self._held = self._held, ""
+        """What was still held back, and the calls in it. Raises GenerationError for a call that cannot be read."""
         if self._thinking:
-            return [ThinkingDelta(held)] if held else [], self.calls_in_thinking("".join(self._thought) + held)
-        calls = parse_calls(held, self._names) if self.call_opened or not self._began_prose else []
-        return [TextDelta(held)] if held.strip() and not calls and not self.call_opened else [], calls
+            rest: list[Delta] = [ThinkingDelta(self._held)] if self._held else []
+            return rest, self.calls_in_thinking("".join(self._thought) + self._held)
+        if not self.call_opened and not self._began_prose:
+            if calls := parse_calls(self._held, self._names):
+                return [], calls
+            self._held = self._held.lstrip()
+        rest = [] if self.call_opened else list(self._read_prose())
+        if not self.call_opened:
+            return [*rest, TextDelta(self._held)] if self._held else rest, []
+        closed = self._held.rpartition(CALL_END)[0]  # what follows a call was written without its result
+        if calls := parse_calls(self._held, self._names) or parse_calls(closed, self._names):
+            return rest, calls
+        raise GenerationError("The model began a call that could not be read, so it did not run. Try again.")
 
     def calls_in_thinking(self, thought: str) -> list[Proposal]:
         """Thinking that never closes may end in the call that it led to."""
-        starts = [thought.rfind(start) for start in (*self._markers, '{"name"') if start in thought]
-        return next(filter(None, (parse_calls(thought[start:], self._names) for start in starts)), [])
+        starts = list(re.finditer("|".join([r'\[?\{"name"', *map(re.escape, self._markers)]), thought))[-LAST_STARTS:]
+        return next(filter(None, (parse_calls(thought[start.start() :], self._names) for start in starts)), [])
 
     def _read_thinking(self) -> Iterator[Delta]:
         thought, closed, rest = self._held.partition(THINK_END)
@@ -65,15 +77,17 @@ class ReplyReader:
         return self._began_prose
 
     def _read_prose(self) -> Iterator[Delta]:
-        text, end, in_code = self._held, None, self._in_code
-        for found in re.finditer("|".join(["`", *map(re.escape, self._markers)]), text):
+        text, end = self._held, None
+        for found in re.finditer("|".join(["`", "\n", *map(re.escape, self._markers)]), text):
             if found[0] == "`":
-                in_code = not in_code
-            elif not in_code:  # a marker between backticks is being explained, not used
+                self._backticks += 1
+            elif found[0] == "\n":
+                self._fenced ^= self._backticks == 3
+                self._backticks = 0
+            elif not self._fenced and self._backticks % 2 == 0:  # a marker in code is being explained, not used
                 end, self.call_opened = found.start(), True
                 break
         prose, self._held = (text[:end], text[end:]) if self.call_opened else _split_unfinished(text, self._markers)
-        self._in_code = in_code
         if prose:
             yield TextDelta(prose)
 
