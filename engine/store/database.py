@@ -58,6 +58,11 @@ class Database:
             self._writer.execute("BEGIN IMMEDIATE")
             yield self._writer
 
+    def empty_journal(self) -> None:
+        """The journal holds old copies of pages, and with them erased text."""
+        with self._write_lock, self._explaining_failures():
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self._reader.close()
         self._writer.close()
@@ -66,6 +71,7 @@ class Database:
         connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
         return connection
 
     def _migrate(self) -> None:
