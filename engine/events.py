@@ -12,6 +12,7 @@ class Working:
 
     activity: Literal["waiting", "loading", "reading"]  # waiting: another chat has the model
     device: str = ""  # "CPU", "GPU" or "CPU and GPU", once known
+    detail: str = ""  # says more than the activity does, as in "Reading report.pdf, part 2 of 9"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,14 @@ class ApprovalNeeded:
 
 
 @dataclass(frozen=True)
+class CallProgressed:
+    """Something happened in the assistant that was called. `call.inner` is a copy of its turn so far."""
+
+    call: Call
+    event: "Event"
+
+
+@dataclass(frozen=True)
 class CallFinished:
     call: Call
 
@@ -88,6 +97,7 @@ Event = (
     | ResponseEnded
     | CallProposed
     | ApprovalNeeded
+    | CallProgressed
     | CallFinished
     | Notice
     | Done

@@ -36,7 +36,7 @@ class CallState(StrEnum):
 
 @dataclass(frozen=True)
 class Call:
-    """Frozen, so that an event can carry it to another thread."""
+    """Frozen, so that an event can carry it to another thread. While `inner` runs, events carry a copy."""
 
     name: str
     arguments: dict[str, Any]
@@ -51,6 +51,8 @@ class Call:
     shortened: str | None = None  # what the model sees, where the outcome was cut to fit
     reused: bool = False  # the outcome is an earlier call's; nothing ran this time
     held: bool = False  # rejected for now: it waits for a missing value
+    foreign: bool = False  # someone else's program answers it, so any outcome is outside text
+    inner: "Turn | None" = None  # the work of the assistant that was called
     seconds: float = 0.0
 
     @property
@@ -62,9 +64,24 @@ class Call:
 
     def cut_off(self) -> "Call":
         """This open call, after a stop or a kill."""
+        if self.inner:
+            self.inner.abandon()
         if self.state is CallState.RUNNING:
             return replace(self, state=CallState.UNKNOWN, error="Interrupted while running; its outcome is unknown.")
         return replace(self, state=CallState.REJECTED, error="Stopped before it ran.")
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    text: str
+    characters_read: int = 0  # by the model, for this turn
+    shown: str | None = None  # what the prompt holds, where the text did not fit: passages, or notes on its parts
+
+    @property
+    def as_shown(self) -> str:
+        text = self.text if self.shown is None else self.shown
+        return f"<file name={json.dumps(self.name, ensure_ascii=False)}>\n{text}\n</file>"
 
 
 @dataclass
@@ -79,6 +96,7 @@ class Step:
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     context_used: int = 0  # tokens up to this response's end, if the backend said
+    sent: list[str | tuple[int, int]] = field(default_factory=list)  # the prompt, as engine.sent packs it
 
 
 class TurnState(StrEnum):
@@ -112,6 +130,8 @@ class Turn:
     created: float = field(default_factory=time.time)
     state: TurnState = TurnState.RUNNING
     model: str = ""
+    assistant: str = ""  # its name; empty for the general one
+    attachments: list[Attachment] = field(default_factory=list)
     tools_enabled: int = 0
     recap: str | None = None  # if set, the prompt starts at this turn, and this stands for the earlier ones
     steps: list[Step] = field(default_factory=list)
@@ -123,11 +143,21 @@ class Turn:
     @property
     def request(self) -> str:
         """The user's message as the model sees it."""
-        return self.message
+        return "\n\n".join([*(attachment.as_shown for attachment in self.attachments), self.message]).strip("\n")
 
     @property
     def calls(self) -> list[Call]:
         return [call for step in self.steps for call in step.calls]
+
+    @property
+    def tool_calls(self) -> list[Call]:
+        """The calls in order, with each call to an assistant replaced by those that it made."""
+        return [made for call in self.calls for made in (call.inner.tool_calls if call.inner else [call])]
+
+    @property
+    def waiting_call(self) -> Call | None:
+        """The call that waits for the user's decision, however deep in assistants."""
+        return next((call for call in self.tool_calls if call.state is CallState.WAITING), None)
 
     @property
     def offered(self) -> list[str]:
@@ -140,6 +170,9 @@ class Turn:
     def update_call(self, changed: Call) -> Call:
         for step in self.steps:
             step.calls = [changed if call.id == changed.id else call for call in step.calls]
+        for call in self.calls:
+            if call.inner:
+                call.inner.update_call(changed)
         return changed
 
     def abandon(self) -> None:
