@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -51,6 +51,8 @@ class OllamaBackend:
             self._remote = bool(shown.get("remote_host"))
             self._refuse_cloud(self._remote)
             capabilities, facts = shown.get("capabilities", ()), shown.get("model_info") or {}
+            if capabilities and "completion" not in capabilities:
+                raise ChainringError(f"{self._name} cannot chat. Choose another model from `chainring models list`.")
             family = family_for(f"{shown.get('template', '')} {facts.get('tokenizer.ggml.pre', '')}")
             own_stops = re.findall(r'^stop\s+"(.+)"$', shown.get("parameters", ""), re.MULTILINE)
             self._stop_tokens = list(dict.fromkeys([*own_stops, *family.stop_tokens]))
@@ -118,10 +120,12 @@ class OllamaBackend:
     def _with_findings(self, info: ModelInfo, stop: StopToken) -> ModelInfo:
         """What is slow to find out is found once for each server version and model."""
         path = home() / "probes.json"
-        findings = read_json(path).get(info.fingerprint)
+        findings: dict[str, Any] | None = None
+        with suppress(ChainringError):  # only a cache: a damaged file or a full disk costs a probe
+            findings = read_json(path).get(info.fingerprint)
         if findings is None:
             findings = probe(self, info, stop) | {"special_tokens": self._special_tokens(stop)}
-            with editing_json(path) as known:
+            with suppress(ChainringError), editing_json(path) as known:
                 known[info.fingerprint] = findings
         return replace(info, **findings | {"special_tokens": tuple(findings["special_tokens"])})
 

@@ -21,6 +21,7 @@ from engine.stop import StopToken
 
 CONNECT_SECONDS = 3.0
 SILENCE_SECONDS = 1800.0  # the server sends nothing while it loads a model and reads a prompt
+STATUS_SECONDS = 15.0  # a GET never waits for a model
 
 
 class OllamaUnreachable(ChainringError):
@@ -71,6 +72,7 @@ class OllamaServer:
     ) -> Iterator[dict[str, Any]]:
         with closing(self._connect()) as connection:
             channel = connection.sock
+            channel.settimeout(STATUS_SECONDS if method == "GET" else SILENCE_SECONDS)
             try:
                 # Hanging up is the only way to cancel a request, and it wakes our blocked read.
                 with stop.interrupting(lambda: _hang_up(channel)):
@@ -87,7 +89,8 @@ class OllamaServer:
 
     def _connect(self) -> HTTPConnection:
         connecting(self.address, "reach Ollama", model_server=True)
-        connection = (HTTPSConnection if self._secure else HTTPConnection)(self._host, self._port, CONNECT_SECONDS)
+        kind = HTTPSConnection if self._secure else HTTPConnection
+        connection = kind(self._host, self._port, timeout=CONNECT_SECONDS)
         try:
             connection.connect()
         except (OSError, UnicodeError) as error:
@@ -95,7 +98,6 @@ class OllamaServer:
                 f"Ollama is not answering at {self.address}. Start it with `ollama serve`, "
                 "or choose a model that runs without it (`chainring models list`)."
             ) from error
-        connection.sock.settimeout(SILENCE_SECONDS)
         return connection
 
     def _replies(self, response: HTTPResponse) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Finds out what a server really does with an opening, a schema and a request for odds."""
 
-from engine.backends.base import Backend, Message, ModelInfo, Piece, Request
+from engine.backends.base import Backend, GenerationError, Message, ModelInfo, Piece, Request
 from engine.backends.ollama_server import OllamaRefusal
 from engine.stop import StopToken
 
@@ -8,11 +8,17 @@ COUNT = (Message("user", "Count from 1 to 9."),)
 
 
 def probe(backend: Backend, info: ModelInfo, stop: StopToken) -> dict[str, object]:
+    def generate(request: Request) -> list[Piece]:
+        return [piece for piece in backend.generate(request, stop) if isinstance(piece, Piece)]
+
     def pieces(request: Request) -> list[Piece]:
-        try:
-            return [piece for piece in backend.generate(request, stop) if isinstance(piece, Piece)]
-        except OllamaRefusal:
-            return []
+        for _ in range(2):
+            try:
+                return generate(request)
+            except (OllamaRefusal, GenerationError):
+                # Findings are kept, so a server that is only busy or down must raise here instead.
+                generate(Request(COUNT, max_tokens=1))
+        return []
 
     def text(request: Request) -> str:
         return "".join(piece.text for piece in pieces(request)).strip()

@@ -10,8 +10,8 @@ from enum import IntEnum
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from engine.backends.base import Backend, ModelInfo, Output, Request
-from engine.errors import Stopped
+from engine.backends.base import Backend, GenerationError, ModelInfo, Output, Request
+from engine.errors import ChainringError, Stopped
 from engine.events import Working
 from engine.models.locate import gguf_path
 from engine.settings import Settings
@@ -43,6 +43,7 @@ class Scheduler:
         self._backend = backend
         self._info: ModelInfo | None = None
         self._lock = threading.Lock()
+        self._using_backend = threading.Lock()
         self._numbers = itertools.count()
         self._waiting: list[_Job] = []
         self._running: _Job | None = None
@@ -73,12 +74,11 @@ class Scheduler:
     def unload(self) -> None:
         """Cancel all work and free the memory. The next turn loads the model again."""
         with self._lock:
-            jobs, thread = [*self._waiting, self._running], self._thread
+            jobs = [*self._waiting, self._running]
         for job in filter(None, jobs):
             job.stop.stop()
-        if thread:
-            thread.join()
-        self._backend.unload()
+        with self._using_backend:
+            self._backend.unload()
 
     def _lend(
         self, work: Callable[[StopToken], Iterable[Item]], stop: StopToken, priority: Priority
@@ -89,8 +89,13 @@ class Scheduler:
                 self._submit(job)
                 while (item := job.output.get()) is not None:
                     stop.raise_if_stopped()
-                    if isinstance(item, Exception):
+                    if isinstance(item, ChainringError | Stopped):
                         raise item
+                    if isinstance(item, Exception):
+                        raise GenerationError(
+                            f"Running {self.name} failed ({type(item).__name__}: {item}). "
+                            "Try again, or choose another model."
+                        ) from item
                     yield item
         finally:
             job.stop.stop()
@@ -107,9 +112,10 @@ class Scheduler:
     def _serve(self) -> None:
         while job := self._next_job():
             try:
-                job.stop.raise_if_stopped()
-                for item in job.work(job.stop):
-                    job.output.put(item)
+                with self._using_backend:
+                    job.stop.raise_if_stopped()
+                    for item in job.work(job.stop):
+                        job.output.put(item)
                 job.output.put(None)
             except Exception as error:  # noqa: BLE001 - raised again on the borrower's thread
                 job.output.put(Stopped() if job.stop.stopped else error)

@@ -45,7 +45,7 @@ def decode(model: LoadedModel, request: Request, cancelled: threading.Event) -> 
                 break
         if grammar:
             if not grammar.consume_tokens(tokens):
-                raise GenerationError(f"A tool's parameters are too complex to decode: {grammar.get_error()}")
+                raise _undecodable(grammar)
             complete = grammar.is_stopped()
         unread += tokens
         written += len(tokens)
@@ -59,7 +59,15 @@ def _matcher(model: LoadedModel, schema: Mapping[str, Any]) -> LLMatcher:
         dict(schema),
         overrides={"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False, "lenient": True},
     )
-    return LLMatcher(model.grammar_tokenizer, grammar, log_level=0)
+    matcher = LLMatcher(model.grammar_tokenizer, grammar, log_level=0)
+    if matcher.is_error():
+        raise _undecodable(matcher)
+    return matcher
+
+
+def _undecodable(matcher: LLMatcher) -> GenerationError:
+    reason = matcher.get_error().partition("\n")[0][:200]
+    return GenerationError(f"A tool's parameters cannot be decoded ({reason}). Simplify them, or switch the tool off.")
 
 
 def _likeliest(logits: Logits, count: int) -> NDArray[np.intp]:

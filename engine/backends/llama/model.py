@@ -1,6 +1,5 @@
 """A GGUF model in memory, and its cache of what it has read."""
 
-import os
 import re
 import threading
 from collections.abc import Sequence
@@ -27,6 +26,7 @@ class LoadedModel:
         self._llama, gpu_share = _load(path, context_length)
         self._vocabulary = llama_cpp.llama_model_get_vocab(self._llama.model)
         self._cached: list[int] = []
+        self._bos = self._llama.token_bos()
         facts = self._llama.metadata
         own_template = facts.get("tokenizer.chat_template", "")
         pre_tokenizer = facts.get("tokenizer.ggml.pre", "")
@@ -42,11 +42,7 @@ class LoadedModel:
             for text, token in special.items()
             if text in family.stop_tokens or llama_cpp.llama_vocab_is_eog(self._vocabulary, token)
         } | {self._llama.token_eos()}
-        self._formatter = Jinja2ChatFormatter(
-            family.template or own_template or CHATML_CHAT_TEMPLATE,
-            eos_token=self.text_of([self._llama.token_eos()]).decode(),
-            bos_token="",  # the tokenizer adds it
-        )
+        self._formatter = self.formatter(family.template or own_template or CHATML_CHAT_TEMPLATE)
         self.info = ModelInfo(
             family=family,
             context_length=min(context_length, llama_cpp.llama_model_n_ctx_train(self._llama.model)),
@@ -59,10 +55,17 @@ class LoadedModel:
     def grammar_tokenizer(self) -> LLTokenizer:
         return lltokenizer_from_vocab(self._vocabulary)
 
+    def formatter(self, template: str) -> Jinja2ChatFormatter:
+        eos, bos = (self.text_of([token]) if token >= 0 else b"" for token in (self._llama.token_eos(), self._bos))
+        return Jinja2ChatFormatter(template, eos_token=eos.decode(), bos_token=bos.decode())
+
     def prompt_tokens(self, request: Request) -> list[int]:
         messages = [{"role": message.role, "content": message.content} for message in request.messages]
         prompt = self._formatter(messages=messages, enable_thinking=False).prompt  # type: ignore[arg-type]
-        return self._llama.tokenize((prompt + request.opening).encode(errors="replace"), special=True)
+        tokens = self._llama.tokenize((prompt + request.opening).encode(errors="replace"), add_bos=False, special=True)
+        # The template, the tokenizer's settings or both may ask for the first token, and it must come once.
+        missing = llama_cpp.llama_vocab_get_add_bos(self._vocabulary) and tokens[:1] != [self._bos]
+        return [self._bos, *tokens] if missing else tokens
 
     def text_of(self, tokens: list[int]) -> bytes:
         return self._llama.detokenize(tokens, special=True)
@@ -70,8 +73,7 @@ class LoadedModel:
     def rewind_for(self, prompt: Sequence[int]) -> int:
         """Keep the cached tokens that begin the prompt, and say how many they are."""
         # The last token is always read again, for its logits.
-        kept = len(os.path.commonprefix([self._cached, list(prompt[:-1])]))  # type: ignore[list-item]
-        self._forget_after(kept)
+        self._forget_after(llama_cpp.Llama.longest_token_prefix(self._cached, prompt[:-1]))
         return len(self._cached)
 
     def read(self, tokens: Sequence[int], cancelled: threading.Event) -> NDArray[np.float32] | None:
@@ -129,7 +131,7 @@ def _load(path: Path, context_length: int) -> tuple[llama_cpp.Llama, float]:
             verbose=False,
         )
 
-    llama_cpp.llama_log_set(watch, None)  # type: ignore[arg-type]
+    llama_cpp.llama_log_set(watch, None)
     try:
         if llama_cpp.llama_supports_gpu_offload():
             try:
@@ -138,4 +140,4 @@ def _load(path: Path, context_length: int) -> tuple[llama_cpp.Llama, float]:
                 pass
         return load(0), 0.0
     finally:
-        llama_cpp.llama_log_set(llama_cpp.llama_log_callback(), None)  # type: ignore[arg-type]
+        llama_cpp.llama_log_set(llama_cpp.llama_log_callback(), None)

@@ -44,6 +44,8 @@ class LlamaBackend:
 
     def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
         stop.raise_if_stopped()
+        if self._child is None:  # it crashed in another chat, or was unloaded while a tool ran
+            self.load(stop)
         self._send(request)
         ended = False
         try:

@@ -43,7 +43,7 @@ def main() -> None:
         from engine.backends.llama.model import LoadedModel
 
         model = LoadedModel(Path(sys.argv[1]), int(sys.argv[2]))
-    except (ImportError, OSError, RuntimeError, ValueError) as error:
+    except Exception as error:  # noqa: BLE001 - the process's boundary; a crash would be blamed on the memory
         reply(
             ChainringError(
                 f"llama.cpp could not load this model ({error}). The file may be damaged, of a kind that it does "
@@ -58,7 +58,7 @@ def main() -> None:
                 reply(item)
         except ChainringError as error:
             reply(error)
-        except (RuntimeError, ValueError) as error:
+        except Exception as error:  # noqa: BLE001 - a model's template can raise anything
             reply(GenerationError(f"llama.cpp failed: {error}. Try again, or choose another model."))
 
 

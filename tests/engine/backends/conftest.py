@@ -1,0 +1,66 @@
+"""A loopback stand-in for the chat endpoint of Ollama."""
+
+import json
+
+import pytest
+
+from engine.backends import scheduler
+from tests.model_sources import Handler, Source
+
+
+class ChatHandler(Handler):
+    def answer(self):
+        ollama = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
+        status, lines = 200, [{"version": "0.24.0"}]
+        if self.path == "/api/show":
+            status, lines = (200, [ollama.shown]) if ollama.shown else (404, [{"error": "model not found"}])
+        elif self.path == "/api/ps":
+            running = {"name": "model:latest", "digest": "abc", "size": 10, "size_vram": 4, "context_length": 4096}
+            lines = [{"models": [running]}]
+        elif self.path == "/api/chat":
+            ollama.requests.append(body)
+            reply = self.chat(body)
+            status, lines = reply if isinstance(reply, tuple) else (200, reply)
+        content = "".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines).encode()
+        self.reply(status, content)
+
+    def chat(self, body):
+        ollama = self.server
+        if not body["messages"]:
+            return ollama.loading
+        if not is_probe(body):
+            ollama.chats.append(body)
+            ollama.stall = not ollama.replies
+            return ollama.replies.pop(0) if ollama.replies else []
+        if refusal := ollama.refuse_probe(body):
+            return refusal
+        odds = [{"top_logprobs": [{"token": "5", "logprob": 0}]}] if body.get("logprobs") else None
+        return [{"message": {"content": '"fig"' if "format" in body else " 5"}, "logprobs": odds, "done": True}]
+
+    do_GET = do_POST = answer
+
+
+def is_probe(body):
+    return body["messages"][0]["role"] == "user"  # a chat begins with a system message
+
+
+@pytest.fixture
+def ollama(monkeypatch):
+    """Serves `model`. Each of `replies` is a list of lines, or a status and one; past them it falls silent."""
+    with Source(ChatHandler).running() as server:
+        server.shown = {"capabilities": ["completion", "tools"], "template": "<|im_start|>"}
+        server.loading, server.refuse_probe = [{"done": True, "done_reason": "load"}], lambda body: None
+        server.replies, server.chats = [], []
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        monkeypatch.setattr(scheduler, "_schedulers", {})  # an earlier test's server may have had this port
+        yield server
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_models():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scheduler, "_schedulers", {})
+        patch.setenv("OMP_THREAD_LIMIT", "1")  # threads spin against each other on a busy machine
+        yield
+        scheduler.unload_models()
