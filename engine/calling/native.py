@@ -1,6 +1,7 @@
 """The native style: the server renders the tools and parses the calls."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from engine.backends.base import GenerationError, Message, Proposal, Request
 from engine.calling.reply import ReplyReader
@@ -29,7 +30,7 @@ class NativeStyle:
                 "function": {
                     "name": tool.name,
                     "description": self._safe(signature(tool)),
-                    "parameters": self._safe_values(tool.parameters),
+                    "parameters": self._safe_values(_without_booleans(tool.parameters)),
                 },
             }
             for tool in offered
@@ -74,3 +75,13 @@ class NativeStyle:
         if isinstance(value, list):
             return [self._safe_values(item) for item in value]
         return self._safe(value) if isinstance(value, str) else value
+
+
+def _without_booleans(schema: Any) -> dict[str, Any]:
+    """`true` is a valid schema, but one such property makes Ollama refuse the request, with every tool in it."""
+    plain = dict(schema) if isinstance(schema, dict) else {}
+    if "properties" in plain:
+        plain["properties"] = {name: _without_booleans(part) for name, part in plain["properties"].items()}
+    if "anyOf" in plain:
+        plain["anyOf"] = [_without_booleans(part) for part in plain["anyOf"]]
+    return plain
