@@ -18,6 +18,7 @@ class Choice:
     on: bool = False
     tools_off: list[str] = field(default_factory=list)
     allowed: list[str] = field(default_factory=list)
+    doubted: list[str] = field(default_factory=list)  # these ask, whatever effect they declare
     pinned: list[str] = field(default_factory=list)
     path: str = ""  # of a file or folder that was added
     python: str = ""

@@ -6,7 +6,7 @@ import logging
 import math
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ from toolkits.scripts.provider import script_key
 from toolkits.scripts.sources import checked_path
 from toolkits.servers.config import ServerConfig, server_key
 from toolkits.servers.stash import forget_secrets, stash_secrets
-from toolkits.views import Kind, State, ToolkitView
+from toolkits.views import Kind, Permission, State, ToolkitView
 
 if TYPE_CHECKING:
     from engine.tools.toolkit import ChatToolKit
@@ -91,7 +91,12 @@ class ToolRegistry:
     def subscribe(self, callback: Callable[[], object]) -> Callable[[], None]:
         """Call back after every change, on any thread. Returns a function that unsubscribes."""
         self._subscribers.append(callback)
-        return lambda: self._subscribers.remove(callback)
+
+        def unsubscribe() -> None:
+            with suppress(ValueError):
+                self._subscribers.remove(callback)
+
+        return unsubscribe
 
     def settings_class(self, key: str) -> type[ToolkitSettings] | None:
         """Imports the toolkit. Call `refresh` after saving its settings."""
@@ -120,19 +125,27 @@ class ToolRegistry:
         with self._editing(key) as choice:
             choice.pinned = _toggled(choice.pinned, tool_name, pinned)
 
-    def set_always_allowed(self, tool_name: str, allowed: bool, key: str | None = None) -> None:
-        """Without `key`, for the tool that is offered under this name."""
-        if key is None and tool_name not in self._roster.snapshot.offered:
-            raise ChainringError(f"{tool_name} is not on offer now. Switch it on, then allow it.")
-        with self._editing(key or self._roster.snapshot.offered[tool_name][0]) as choice:
-            choice.allowed = _toggled(choice.allowed, tool_name, allowed)
+    def set_permission(self, key: str, tool_name: str, permission: Permission) -> None:
+        with self._editing(key) as choice:
+            choice.allowed = _toggled(choice.allowed, tool_name, permission is Permission.ALLOW)
+            choice.doubted = _toggled(choice.doubted, tool_name, permission is Permission.ASK)
 
-    def add_path(self, path: Path | str, allowed: Iterable[str] = (), python: str = "") -> str:
+    def set_always_allowed(self, tool_name: str, allowed: bool) -> None:
+        """For the tool that is offered under this name."""
+        if tool_name not in self._roster.snapshot.offered:
+            raise ChainringError(f"{tool_name} is not on offer now. Switch it on, then allow it.")
+        key = self._roster.snapshot.offered[tool_name][0]
+        self.set_permission(key, tool_name, Permission.ALLOW if allowed else Permission.DECLARED)
+
+    def add_path(
+        self, path: Path | str, allowed: Iterable[str] = (), python: str = "", doubted: Iterable[str] = ()
+    ) -> str:
         """Add a file or folder once the user has agreed to what `inspect_path` found. Returns its key."""
         path, python = checked_path(path), checked_python(python)
         key = script_key(path)
         with self._editing(key) as choice:
-            choice.on, choice.path, choice.python, choice.allowed = True, str(path), python, sorted(allowed)
+            choice.on, choice.path, choice.python = True, str(path), python
+            choice.allowed, choice.doubted = sorted(allowed), sorted(doubted)
             self._roster.switch_extra(key, True)
         return key
 

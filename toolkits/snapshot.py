@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from engine.tools.effect import Effect
 from toolkits.choices import Choice
 from toolkits.loader import Loader
 from toolkits.provider import FunctionOutline
-from toolkits.views import Kind, Problem, State, ToolkitView, ToolView
+from toolkits.views import Kind, Permission, Problem, State, ToolkitView, ToolView
 
 if TYPE_CHECKING:
     from engine.tools.tool import ChatTool
 
 # Of two tools with one name, the user's own is offered, and a server's never displaces ours.
 _PRECEDENCE = (Kind.SCRIPT, Kind.BUILTIN, Kind.SERVER)
+_undeclared: WeakKeyDictionary[ChatTool, ChatTool] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def _view(loader: Loader, choice: Choice, offline: bool, owners: dict[str, str])
     else:
         state = State.FAILED if contents.problem and not contents.tools else State.READY
 
-    off, allowed, pinned = set(choice.tools_off), set(choice.allowed), set(choice.pinned)
+    off, allowed, doubted, pinned = map(set, (choice.tools_off, choice.allowed, choice.doubted, choice.pinned))
     clashes: list[Problem] = []
 
     def tool_view(item: ChatTool | FunctionOutline) -> ToolView:
@@ -66,13 +69,17 @@ def _view(loader: Loader, choice: Choice, offline: bool, owners: dict[str, str])
             clashes.append(Problem(obstacle))
         elif wanted:
             owners[name] = contents.title
+        asks = item.effect.may_change or name in doubted
+        permission = Permission.ALLOW if name in allowed else Permission.ASK if asks else Permission.DECLARED
+        if tool and permission is Permission.ASK and not tool.effect.may_change:
+            tool = _without_declaration(tool)
         return ToolView(
             name=name,
             description=item.description,
             effect=item.effect,
             on=name not in off,
             offered=wanted and not obstacle,
-            always_allowed=name in allowed,
+            permission=permission,
             pinned=name in pinned,
             note=obstacle or contents.hints.get(name, ""),
             tool=tool,
@@ -94,3 +101,11 @@ def _view(loader: Loader, choice: Choice, offline: bool, owners: dict[str, str])
         removable=provider.kind is not Kind.BUILTIN,
         python=choice.python,
     )
+
+
+def _without_declaration(tool: ChatTool) -> ChatTool:
+    """The same object each time, so that the search index is kept."""
+    if tool not in _undeclared:
+        _undeclared[tool] = copy(tool)
+        _undeclared[tool].effect = Effect.UNDECLARED
+    return _undeclared[tool]

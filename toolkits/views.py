@@ -28,6 +28,12 @@ class State(StrEnum):
     FAILED = "failed"
 
 
+class Permission(StrEnum):
+    ASK = "ask"  # before every call
+    DECLARED = "declared"  # the rules for the effect that it declares; not for a tool that may change things
+    ALLOW = "allow"
+
+
 @dataclass(frozen=True)
 class Problem:
     message: str
@@ -48,13 +54,17 @@ class Problem:
 class ToolView:
     name: str
     description: str
-    effect: Effect
+    effect: Effect  # as declared
     on: bool  # its own switch
     offered: bool  # whether the model can call it now
-    always_allowed: bool
+    permission: Permission
     pinned: bool
     note: str  # why it is on yet not offered, or what its server claims about it
     tool: ChatTool | None  # None until its toolkit is loaded
+
+    @property
+    def always_allowed(self) -> bool:
+        return self.permission is Permission.ALLOW
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from engine.errors import ChainringError, ToolError
+from engine.errors import ChainringError
 
 if TYPE_CHECKING:
     from toolkits.registry import ToolRegistry
@@ -50,19 +50,17 @@ def run_tool(
     tools: Toolkits = None,
 ) -> None:
     """Run a tool, without asking, and print its result."""
-    from engine.tools.results import to_json_value
+    from engine.stop import StopToken
+    from toolkits.trial import try_tool
 
     with _loaded(tools) as registry:
         tool = registry.enabled().get(name)
         if tool is None:
             raise ChainringError(_why_absent(name, registry.toolkits()))
-        try:
-            result = to_json_value(tool.call(arguments))
-        except (ToolError, ChainringError) as error:
-            raise ChainringError(f"{name} failed: {error}") from error
-        except Exception as error:  # a tool may raise anything
-            raise ChainringError(f"{name} failed: {type(error).__name__}: {error}") from error
-    typer.echo(result if isinstance(result, str) else json.dumps(result, ensure_ascii=False))
+        call = try_tool(tool, arguments, StopToken())
+    if call.error:
+        raise ChainringError(f"{name} failed: {call.error}")
+    typer.echo(call.outcome)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from desktop.tool_panel.rows import ProblemRow, Row, ToolkitRow, ToolRow
 from desktop.widgets import plain_tooltip
 from desktop.widgets.buttons import SWITCH_SIZE, paint_switch
 from desktop.widgets.painting import ROOT, Index, paint_dot, paint_row, paint_text
+from toolkits.views import State
 
 INDENT = 27
 PROBLEM_LINES = 4
@@ -29,6 +30,7 @@ class ToolListModel(QAbstractListModel):
         super().__init__(parent)
         self.rows: list[Row] = []
         self.offered: set[str] = set()  # in the open chat's last turn
+        self.selected: tuple[str, ...] = ()  # a row's key
 
     def show_rows(self, rows: list[Row]) -> None:
         if rows and [row.key for row in rows] == [row.key for row in self.rows]:
@@ -69,7 +71,11 @@ class ToolDelegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row, box = self._model.rows[index.row()], option.rect
-        paint_row(painter, option)
+        selected = row.key == self._model.selected
+        pointed_at = bool(option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if selected or pointed_at:
+            paint_row(painter, option, selected)
         if isinstance(row, ProblemRow):
             painter.setFont(theme.font("small"))
             painter.setPen(theme.color("warning"))
@@ -77,8 +83,7 @@ class ToolDelegate(QStyledItemDelegate):
         elif isinstance(row, ToolkitRow):
             self._paint_toolkit(painter, box, row)
         else:
-            pointed_at = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
-            self._paint_tool(painter, box, row, bool(pointed_at))
+            self._paint_tool(painter, box, row, pointed_at)
 
     def _paint_toolkit(self, painter: QPainter, box: QRect, row: ToolkitRow) -> None:
         chevron = QRect(box.left() + 6, box.center().y() - 6, 14, 14)
@@ -104,4 +109,4 @@ class ToolDelegate(QStyledItemDelegate):
         paint_text(painter, line.adjusted(width + 8, 0, 0, 0), row.mark, small, "warning")
         summary = (tool.note or tool.description).partition("\n")[0]
         paint_text(painter, line.translated(0, line.height() - 1), summary, small, "muted")
-        paint_switch(painter, switch_box(box), row.on, row.toolkit.on)
+        paint_switch(painter, switch_box(box), row.on, row.toolkit.state is State.READY)

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from toolkits.views import State, ToolkitView, ToolView
+from toolkits.views import Permission, State, ToolkitView, ToolView
 
 _STATES = {State.LOADING: "loading…", State.NEEDS_SETUP: "needs setup", State.OFFLINE: "off while offline"}
+_MARKS = {Permission.ASK: "asks", Permission.ALLOW: "allowed"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,7 @@ class ToolkitRow:
 
     @property
     def on(self) -> bool:
-        return self.toolkit.on
+        return self.toolkit.on and self.toolkit.state is not State.OFFLINE
 
     @property
     def aside(self) -> str:
@@ -51,7 +52,7 @@ class ToolRow:
 
     @property
     def mark(self) -> str:
-        return "" if not self.tool.effect.may_change else "allowed" if self.tool.always_allowed else "asks"
+        return _MARKS.get(self.tool.permission, "")
 
     @property
     def label(self) -> str:
@@ -86,9 +87,9 @@ def panel_rows(toolkits: Iterable[ToolkitView], unfolded: Collection[str], query
         is_open = bool(words) or toolkit.key in unfolded
         yield ToolkitRow(toolkit, is_open)
         if toolkit.error:
-            yield ProblemRow(toolkit, toolkit.error.summary, str(toolkit.error))
+            yield ProblemRow(toolkit, f"{toolkit.error.summary} Open", str(toolkit.error))
         elif toolkit.state is State.NEEDS_SETUP:
-            yield ProblemRow(toolkit, toolkit.needs, toolkit.needs)
+            yield ProblemRow(toolkit, f"{toolkit.needs} Open", toolkit.needs)
         if is_open:
             yield from (ToolRow(toolkit, tool) for tool in tools)
 

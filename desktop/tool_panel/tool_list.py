@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QListView, QMenu
 
-from desktop.tool_panel.model import ToolDelegate, ToolListModel, pin_box, switch_box
+from desktop.tool_panel.model import INDENT, ToolDelegate, ToolListModel, pin_box, switch_box
 from desktop.tool_panel.rows import ProblemRow, Row, ToolkitRow, ToolRow, panel_rows
-from desktop.widgets import choose
 from engine.errors import ChainringError
 from toolkits.registry import ToolRegistry
+from toolkits.views import Permission, State
 
 UNFOLDED_AT_FIRST = 12  # a toolkit that is on starts open if it has no more tools than this
 
@@ -20,6 +20,7 @@ class ToolList(QListView):
     """Space works the switch, Enter and the side arrows fold, P pins."""
 
     refused = Signal(str)
+    toolkit_requested = Signal(str)
 
     def __init__(self, registry: ToolRegistry) -> None:
         super().__init__()
@@ -49,9 +50,8 @@ class ToolList(QListView):
         }
         current, position = self._current(), self.verticalScrollBar().value()
         self.tools.show_rows(list(panel_rows(toolkits, unfolded, self._query)))
-        keys = [row.key for row in self.tools.rows]
-        if current and current.key in keys:
-            self.setCurrentIndex(self.tools.index(keys.index(current.key)))
+        if current:
+            self._make_current(current.key)
         self.executeDelayedItemsLayout()
         self.verticalScrollBar().setValue(position)
 
@@ -66,6 +66,8 @@ class ToolList(QListView):
             self._switch(row)
         elif point.x() >= pin_box(box).left() - 4 and isinstance(row, ToolRow):
             self._pin(row)
+        elif point.x() < box.left() + INDENT and isinstance(row, ToolkitRow):
+            self._fold(row, not row.is_open)
         else:
             self._open(row)
 
@@ -93,27 +95,38 @@ class ToolList(QListView):
             menu.addAction("Reload", lambda: self._reload(row))
         else:
             menu.addAction("Unpin" if row.tool.pinned else "Pin: offer with every message", lambda: self._pin(row))
-            if row.tool.always_allowed:
-                ask_again = partial(self._registry.set_always_allowed, row.tool.name, False, row.toolkit.key)
+            if row.tool.permission is not Permission.ASK:
+                ask_again = partial(self._registry.set_permission, row.toolkit.key, row.tool.name, Permission.ASK)
                 menu.addAction("Ask before it runs", lambda: self._change(ask_again))
+        menu.addAction(
+            "Manage its toolkit" if isinstance(row, ToolRow) else "Manage",
+            lambda: self.toolkit_requested.emit(row.toolkit.key),
+        )
         menu.popup(event.globalPos())
 
     def _current(self) -> Row | None:
         index = self.currentIndex()
         return self.tools.rows[index.row()] if index.isValid() else None
 
+    def _make_current(self, key: tuple[str, ...]) -> None:
+        keys = [row.key for row in self.tools.rows]
+        if key in keys:
+            self.setCurrentIndex(self.tools.index(keys.index(key)))
+
     def _open(self, row: Row) -> None:
         if isinstance(row, ToolkitRow):
             self._fold(row, not row.is_open)
-        elif isinstance(row, ProblemRow) and choose(self, row.toolkit.title, row.explanation, ["Reload"], "Close"):
-            self._reload(row)
+        elif isinstance(row, ProblemRow):
+            self.toolkit_requested.emit(row.toolkit.key)
 
     def _fold(self, row: ToolkitRow, is_open: bool) -> None:
         self._unfolded[row.toolkit.key] = is_open
         self.refresh()
 
     def _switch(self, row: ToolkitRow | ToolRow) -> None:
-        if isinstance(row, ToolkitRow):
+        if isinstance(row, ToolkitRow) and row.toolkit.state is State.OFFLINE:
+            self.refused.emit(f"{row.toolkit.title} needs the network. Switch Offline off first.")
+        elif isinstance(row, ToolkitRow):
             self._change(lambda: self._registry.set_toolkit_on(row.toolkit.key, not row.on))
         else:
             self._change(lambda: self._registry.set_tool_on(row.toolkit.key, row.tool.name, not row.on))

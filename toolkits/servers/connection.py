@@ -19,6 +19,7 @@ from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp_types import CallToolResult, Tool, ToolListChangedNotification
 
 from engine.errors import ChainringError
+from engine.network import connecting
 from engine.stop import StopToken
 from toolkits.output import OutputTail
 from toolkits.servers.config import ServerConfig
@@ -152,11 +153,17 @@ class Connection:
             return await stack.enter_async_context(stdio_client(parameters, errors))
 
     async def _open_http(self, stack: AsyncExitStack) -> Any:
+        async def gate(request: httpx2.Request) -> None:
+            """The client also sends requests of its own: to listen, to reconnect and to end the session."""
+            connecting(str(request.url), "use an MCP server")
+
         async def note(response: httpx2.Response) -> None:
             if response.request.method == "POST":
                 self.refusal = f"HTTP {response.status_code} {response.reason_phrase}" if response.is_error else ""
 
         timeout = httpx2.Timeout(30, read=None)  # each request has a deadline of its own
-        http = httpx2.AsyncClient(headers=self._config.headers, timeout=timeout, event_hooks={"response": [note]})
+        http = httpx2.AsyncClient(
+            headers=self._config.headers, timeout=timeout, event_hooks={"request": [gate], "response": [note]}
+        )
         await stack.enter_async_context(http)
         return await stack.enter_async_context(streamable_http_client(self._config.url, http_client=http))

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import Stopped, ToolDefinitionError, ToolError
-from engine.network import connecting
+from engine.network import require_online
 from engine.stop import StopToken, current_stop
 from engine.tools.effect import Effect
 from toolkits.provider import Contents, LoadError, Provider
@@ -77,7 +77,7 @@ class ServerProvider(Provider):
         from toolkits.servers.connection import Connection
 
         if self.remote:
-            connecting(self.source, purpose)
+            require_online(purpose)
         with self._lock:
             if not self._open:
                 raise ToolError(f"The server {self.name} is switched off.")
