@@ -2,14 +2,17 @@
 
 from PySide6.QtCore import Qt, Signal
 
+from desktop.tool_panel.drop_zone import DropZone
 from desktop.tool_panel.offered import offered_tools
 from desktop.tool_panel.tool_list import ToolList
-from desktop.widgets import STRETCH, Banner, Label, SearchField, Surface, column, row, run_task
+from desktop.tools.watcher import RegistryWatcher
+from desktop.widgets import STRETCH, Banner, Button, Label, SearchField, Surface, column, row, run_task
 from toolkits.registry import ToolRegistry
 
 
 class ToolPanel(Surface):
-    _registry_changed = Signal()  # emitted on any thread
+    manage_requested = Signal()
+    toolkit_requested = Signal(str)
 
     def __init__(self, registry: ToolRegistry) -> None:
         super().__init__("panel")
@@ -19,13 +22,26 @@ class ToolPanel(Surface):
         self._empty = Label("Loading tools…", "caption", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self.list.setLayout(column(16, self._empty, STRETCH))
-        self.header = row(Label("Tools", "heading"), STRETCH, margins=(4, 6, 0, 10))
+        self.header = row(
+            Label("Tools", "heading"),
+            STRETCH,
+            Button("Manage", "link", self.manage_requested.emit),
+            margins=(4, 2, 0, 6),
+        )
+        self.drop_zone = DropZone(registry)
         top = column(self.header, self.search, self.banner, spacing=10, margins=(15, 14, 15, 0))
-        self.setLayout(column(top, column(self.list, margins=(10, 0, 8, 8)), spacing=10))
+        self.setLayout(
+            column(
+                top,
+                column(self.list, margins=(10, 0, 8, 0)),
+                column(self.drop_zone, margins=(15, 0, 15, 15)),
+                spacing=10,
+            )
+        )
         self.search.textChanged.connect(self._filter)
         self.list.refused.connect(self.banner.show_message)
-        self._registry_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
-        registry.subscribe(self._registry_changed.emit)
+        self.list.toolkit_requested.connect(self.toolkit_requested)
+        RegistryWatcher(self, registry).changed.connect(self._refresh)
 
     def load(self) -> None:
         """Call this once the window is up: loading imports every toolkit that is on."""

@@ -1,0 +1,1 @@
+"""The toolkit manager, the dialogs that add toolkits, and the offline switch."""

@@ -1,0 +1,69 @@
+"""Runs a tool with arguments that the user types."""
+
+from PySide6.QtWidgets import QWidget
+
+from desktop.tools.parts import say
+from desktop.transcript.folds import CallCard
+from desktop.widgets import Banner, Button, Label, Task, clear, column, row, run_task
+from desktop.widgets.schema_form import SchemaForm
+from engine.errors import ArgumentError
+from engine.tools.tool import ChatTool
+from engine.turn import Call
+from toolkits.trial import try_tool
+from toolkits.views import ToolView
+
+
+class TryForm(QWidget):
+    def __init__(self, view: ToolView) -> None:
+        super().__init__()
+        self.task: Task | None = None
+        self.form: SchemaForm | None = None
+        self._tool: ChatTool | None = None
+        self.button, self.banner = Button("Run", "primary", self._run_or_stop), Banner()
+        self._hint, self._form_place, self._outcome = Label(role="caption", wrap=True), column(), column()
+        controls = row(self.button, self._hint, spacing=12)
+        controls.setStretch(1, 1)
+        self.setLayout(column(self._form_place, controls, self.banner, self._outcome))
+        self.show_tool(view)
+
+    def show_tool(self, view: ToolView) -> None:
+        """What was typed outlives a reload, unless the parameters changed."""
+        self._offered = view.offered
+        if view.tool:
+            if self._tool is None or view.tool.parameters != self._tool.parameters:
+                clear(self._form_place)
+                self.form = SchemaForm(view.tool.parameters)
+                self._form_place.addWidget(self.form)
+            self._tool = view.tool
+        real = "It runs for real, without asking." if view.effect.may_change else "No model is involved."
+        say(self._hint, real if view.offered else "It can be tried once it is on and its toolkit is ready.")
+        self._show_button()
+
+    def _run_or_stop(self) -> None:
+        if self.task:
+            self.task.cancel()
+        elif (tool := self._tool) and self.form:
+            try:
+                arguments = self.form.arguments()
+            except ArgumentError as error:
+                self.banner.show_message(str(error))
+                return
+            self.banner.hide()
+            clear(self._outcome)
+            self.task = run_task(self, lambda stop, report: try_tool(tool, arguments, stop), self._finish, self._fail)
+            self._show_button()
+
+    def _finish(self, call: Call) -> None:
+        self.task = None
+        self._show_button()
+        self._outcome.addWidget(card := CallCard(call))
+        card.header.setChecked(True)
+
+    def _fail(self, message: str) -> None:
+        self.task = None
+        self._show_button()
+        self.banner.show_message(message)
+
+    def _show_button(self) -> None:
+        self.button.setText("Stop" if self.task else "Run")
+        self.button.setEnabled(self._offered or self.task is not None)
