@@ -1,5 +1,7 @@
 """Finds out what a server really does with an opening, a schema and a request for odds."""
 
+from typing import Any
+
 from engine.backends.base import Backend, GenerationError, Message, ModelInfo, Piece, Request
 from engine.backends.ollama_server import OllamaRefusal
 from engine.stop import StopToken
@@ -7,7 +9,7 @@ from engine.stop import StopToken
 COUNT = (Message("user", "Count from 1 to 9."),)
 
 
-def probe(backend: Backend, info: ModelInfo, stop: StopToken) -> dict[str, object]:
+def probe(backend: Backend, info: ModelInfo, stop: StopToken) -> dict[str, Any]:
     def generate(request: Request) -> list[Piece]:
         return [piece for piece in backend.generate(request, stop) if isinstance(piece, Piece)]
 
