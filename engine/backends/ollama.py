@@ -127,7 +127,8 @@ class OllamaBackend:
             findings = probe(self, info, stop) | {"special_tokens": self._special_tokens(stop)}
             with suppress(ChainringError), editing_json(path) as known:
                 known[info.fingerprint] = findings
-        return replace(info, **findings | {"special_tokens": tuple(findings["special_tokens"])})
+        findings["special_tokens"] = tuple(findings["special_tokens"])
+        return replace(info, **findings)
 
     def _special_tokens(self, stop: StopToken) -> list[str]:
         shown = self._server.request("POST", "/api/show", {"model": self._name, "verbose": True}, stop)
