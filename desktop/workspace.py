@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.assistants import Assistant, AssistantLibrary
+from engine.conversation import Conversation, checked_attachment
 from engine.errors import ChainringError
 from engine.events import Event, Failed
 from engine.settings import DEFAULT_MODEL, load_settings
+from engine.stop import StopToken, running_call_stop
 from engine.store.chats import ChatStore
-from engine.turn import TurnState
+from engine.turn import Attachment, TurnState
+from toolkits.views import Kind
 
 if TYPE_CHECKING:
     from engine.chain import Chain
-    from engine.conversation import Conversation
-    from engine.stop import StopToken
     from toolkits.registry import ToolRegistry
 
 
@@ -22,21 +25,21 @@ class Workspace:
     def __init__(self, tools: ToolRegistry) -> None:
         self.store = ChatStore()
         self.tools = tools
+        self.assistants = AssistantLibrary()
 
-    def chain(self, model: str | None = None) -> Chain:
-        from engine.backends.scheduler import shared_model
-        from engine.chain import Chain
+    def chain(self, model: str | None = None, assistant: str = "") -> Chain:
+        from engine.assistants.staff import Staff
 
-        settings = load_settings()
-        scheduler = shared_model(model or settings.model or DEFAULT_MODEL, settings)
-        return Chain(scheduler, self.tools, settings)
+        settings, chosen = load_settings(), self.assistants.get(assistant)
+        staff = Staff(self.tools, settings, self._needs, self._is_server, self.assistants)
+        return staff.chain(chosen, model or chosen.model or settings.model or DEFAULT_MODEL)
 
     def run(self, conversation: Conversation, stop: StopToken) -> Iterator[Event]:
         """Take the conversation's last turn as far as it goes. Blocks, so the window calls it on a thread."""
         from engine.backends.scheduler import unload_idle_models
 
         try:
-            chain = self.chain()
+            chain = self.chain(assistant=conversation.last.assistant)
         except ChainringError as error:
             conversation.last.state, conversation.last.error = TurnState.FAILED, str(error)
             conversation.save()
@@ -45,6 +48,46 @@ class Workspace:
         unload_idle_models(keep=chain.model)
         yield from chain.run(conversation, stop)
 
+    def read_attachment(self, path: Path | str, stop: StopToken) -> Attachment:
+        from toolkits.documents import read_document
+
+        stopping = running_call_stop.set(stop)
+        try:
+            return checked_attachment(Attachment(Path(path).name, read_document(path)))
+        finally:
+            running_call_stop.reset(stopping)
+
+    def what_was_sent(self, chat_id: str, turn_id: str) -> list[str]:
+        """The prompt of each of the turn's steps."""
+        from engine.sent import WHOLE_EVERY, prompts_sent
+
+        turns = self.store.branch(chat_id, WHOLE_EVERY + 1, until=turn_id)
+        if not all(
+            turn.steps and turn.steps[-1].sent for turn in turns
+        ):  # so the last whole prompt may be further back
+            turns = self.store.branch(chat_id, until=turn_id)
+        return prompts_sent(turns) if turns else []
+
+    def make_title(self, chat_id: str, stop: StopToken) -> str:
+        """Have the model name the chat, unless the user has. Empty if it got no new title."""
+        from engine.titles import suggest_title
+
+        chat, turns = self.store.chat(chat_id), self.store.branch(chat_id)
+        if not (chat and turns) or chat.named_by_user or turns[-1].state is not TurnState.DONE:
+            return ""
+        title = suggest_title(self.chain(turns[-1].model, turns[-1].assistant), turns, stop)
+        self.store.rename(chat_id, title, automatic=True)
+        return title
+
     def close(self) -> None:
         self.tools.close()
         self.store.close()
+
+    def _needs(self, assistant: Assistant) -> list[str]:
+        from desktop.assistants.needs import needs_of
+
+        self.tools.enabled()  # waits for the toolkits that are loading
+        return [str(need) for need in needs_of(assistant, self.tools.toolkits())]
+
+    def _is_server(self, title: str) -> bool:
+        return any(view.kind is Kind.SERVER and view.title == title for view in self.tools.toolkits())

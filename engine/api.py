@@ -1,23 +1,27 @@
 """The engine for Python programs."""
 
 import threading
+import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any
 
-from engine.backends.scheduler import shared_model
+from engine.assistants import GENERAL, Assistant, AssistantLibrary
+from engine.assistants.staff import Staff
 from engine.chain import Approver, Chain
 from engine.conversation import Conversation
 from engine.errors import ChainringError
 from engine.events import Done, Event, Failed, ResponseEnded, ResponseStarted, TextDelta
 from engine.settings import DEFAULT_MODEL, load_settings
 from engine.stop import StopToken
+from engine.store.chats import ChatStore
 from engine.tools.source import FixedTools
 from engine.tools.toolkit import ChatToolKit, ToolLike
-from engine.turn import Call
+from engine.turn import Attachment, Call
 
 Callback = Callable[[int, str, str], object]
+Files = Iterable[Attachment]
 STARTING, TOKEN, ENDED = 0, 1, 2
 
 
@@ -26,15 +30,28 @@ class ChainEngine:
 
     def __init__(
         self,
-        model: str = DEFAULT_MODEL,
+        model: str | None = None,
         toolkit: ChatToolKit | Iterable[ToolLike] = (),
         instructions: str | None = None,
         temperature: float | None = None,
         approve: Approver | None = None,
         *,
         context_length: int | None = None,
+        assistant: Assistant | str | None = None,
+        store: bool = False,
+        chat_id: str | None = None,
     ) -> None:
-        self.model = str(model)
+        self._store = ChatStore() if store or chat_id else None
+        if self._store:
+            weakref.finalize(self, self._store.close)
+        self.conversation = Conversation(self._store, chat_id)
+        if chat_id:
+            if not (self._store and self._store.chat(chat_id)):
+                raise ChainringError(f"No chat has the id {chat_id!r}. `chainring chats list` shows them.")
+            assistant = self.conversation.last.assistant if assistant is None else assistant
+        self.assistant = AssistantLibrary().get(assistant) if isinstance(assistant, str) else assistant
+        last_model = self.conversation.last.model if chat_id else ""
+        self.model = str(model or (self.assistant and self.assistant.model) or last_model or DEFAULT_MODEL)
         self.toolkit = toolkit if isinstance(toolkit, ChatToolKit) else ChatToolKit(toolkit or ())
         self.instructions = instructions
         self.temperature = temperature
@@ -43,30 +60,31 @@ class ChainEngine:
         self.default_printing = True
         self.before_chain_handle_callback: Callback | None = None
         self.after_chain_handle_callback: Callback | None = None
-        self.conversation = Conversation()
         self._one_turn = threading.Lock()
         self._turn_thread: int | None = None
         self._stop = StopToken()
         self._thread: threading.Thread | None = None
         self._outcome: str | BaseException = ""
 
-    def chain(self, message: str) -> str:
+    def chain(self, message: str, *, instructions: str | None = None, attachments: Files = ()) -> str:
         """Block through every tool step, and return the answer. Raises ChainringError if the turn fails."""
-        return self._answer(message, self._new_stop())
+        return _answer(self.stream(message, instructions=instructions, attachments=attachments))
 
-    def stream(self, message: str) -> Generator[Event, None, None]:
+    def stream(
+        self, message: str, *, instructions: str | None = None, attachments: Files = ()
+    ) -> Generator[Event, None, None]:
         """The same turn, as events. It ends with Done or Failed."""
-        return self._events(message, self._new_stop())
+        return self._events(message, instructions, list(attachments), self._new_stop())
 
-    def chat(self, message: str) -> None:
+    def chat(self, message: str, *, instructions: str | None = None, attachments: Files = ()) -> None:
         """The same turn, on a thread, after any that `chat` began earlier."""
-        stop, previous = self._new_stop(), self._thread
+        events, previous = self.stream(message, instructions=instructions, attachments=attachments), self._thread
 
         def run() -> None:
             if previous:
                 previous.join()
             try:
-                self._outcome = self._answer(message, stop)
+                self._outcome = _answer(events)
             except BaseException as error:  # noqa: BLE001 - raised again by wait()
                 self._outcome = error
 
@@ -89,21 +107,12 @@ class ChainEngine:
     def reset(self) -> None:
         """Begin a new conversation. The model stays loaded."""
         self.stop()
-        self.conversation = Conversation()
+        self.conversation = Conversation(self._store)
 
     def _new_stop(self) -> StopToken:
         if self._stop.stopped:
             self._stop = StopToken()
         return self._stop
-
-    def _answer(self, message: str, stop: StopToken) -> str:
-        with closing(self._events(message, stop)) as events:
-            for event in events:
-                if isinstance(event, Failed):
-                    raise ChainringError(event.message)
-                if isinstance(event, Done):
-                    return event.turn.answer
-        raise AssertionError("a turn ends with Done or Failed")
 
     @contextmanager
     def _taking_turn(self) -> Iterator[None]:
@@ -116,11 +125,13 @@ class ChainEngine:
             finally:
                 self._turn_thread = None
 
-    def _events(self, message: str, engine_stop: StopToken) -> Generator[Event, None, None]:
+    def _events(
+        self, message: str, instructions: str | None, attachments: Files, engine_stop: StopToken
+    ) -> Generator[Event, None, None]:
         conversation, text = self.conversation, ""
         with self._taking_turn(), engine_stop.child() as stop:  # a callback ends this turn, not those behind it
-            chain = self._chain()
-            conversation.ask(message)
+            chain = self._chain(self.instructions if instructions is None else instructions)
+            conversation.ask(message, attachments, self.assistant.name if self.assistant else "")
             with closing(chain.run_to_end(conversation, stop, self._decide)) as events:
                 for event in events:
                     text = "" if isinstance(event, ResponseStarted) else text
@@ -132,10 +143,13 @@ class ChainEngine:
                     yield event
         yield event  # with the lock free, since a caller may well stop reading here
 
-    def _chain(self) -> Chain:
+    def _chain(self, instructions: str | None) -> Chain:
         chosen: dict[str, Any] = {"temperature": self.temperature, "context_length": self.context_length}
-        settings = replace(load_settings(), **{name: value for name, value in chosen.items() if value is not None})
-        return Chain(shared_model(self.model, settings), FixedTools(self.toolkit), settings, self.instructions or "")
+        chosen = {name: value for name, value in chosen.items() if value is not None}
+        assistant = replace(self.assistant or Assistant(GENERAL), **dict.fromkeys(chosen))
+        if instructions is not None:
+            assistant = replace(assistant, instructions=instructions)
+        return Staff(FixedTools(self.toolkit), replace(load_settings(), **chosen)).chain(assistant, self.model)
 
     def _decide(self, call: Call) -> bool | dict[str, Any] | None:
         return self.approve(call) if self.approve else not call.source
@@ -157,3 +171,13 @@ class ChainEngine:
         if self.default_printing:
             print(printed, end="", flush=True)
         return bool(after and after(mode, delta, text) is True)
+
+
+def _answer(events: Generator[Event, None, None]) -> str:
+    with closing(events):
+        for event in events:
+            if isinstance(event, Failed):
+                raise ChainringError(event.message)
+            if isinstance(event, Done):
+                return event.turn.answer
+    raise AssertionError("a turn ends with Done or Failed")

@@ -56,7 +56,7 @@ def reason_to_ask(tool: ChatTool, arguments: dict[str, Any], turns: Sequence[Tur
 
 def holds_outside_text(turns: Sequence[Turn]) -> bool:
     """Whether the model has seen words that neither the user nor the model wrote."""
-    return any(_brought_outside_text(call) for turn in turns for call in turn.calls if call.state.has_run)
+    return any(turn.attachments for turn in turns) or any(map(_brought_outside_text, _calls_run(turns)))
 
 
 @contextmanager
@@ -74,8 +74,13 @@ def user_typed(address: str) -> bool:
     return _typed(address, _running_in.get())
 
 
+def _calls_run(turns: Sequence[Turn]) -> Iterator[Call]:
+    """Those of called assistants too. Their requests and answers are a model's words, and vouch for nothing."""
+    return (call for turn in turns for call in turn.tool_calls if call.state.has_run)
+
+
 def _brought_outside_text(call: Call) -> bool:
-    if call.effect is Effect.NETWORK:
+    if call.effect is Effect.NETWORK or call.foreign:
         return True
     if (call.source, call.effect) == (CALCULATOR, Effect.READS) and len(call.outcome) < CALCULATOR_CHARACTERS:
         return False
@@ -111,7 +116,7 @@ def _typed(address: str, turns: Sequence[Turn]) -> bool:
     edits = [
         text
         for turn in turns
-        for call in turn.calls
+        for call in turn.tool_calls
         if call.proposed is not None
         for text in set(_texts(call.arguments)) - set(_texts(call.proposed))
     ]
@@ -121,7 +126,9 @@ def _typed(address: str, turns: Sequence[Turn]) -> bool:
 def _found_in_result(address: str, turns: Sequence[Turn]) -> bool:
     """An address that the model wrote first does not count, or any tool that echoes would vouch for it."""
     bare = address.strip().split("://")[-1].removesuffix("/").removeprefix("www.")
-    for call in (call for turn in turns for call in turn.calls if call.state.has_run):
+    if any(mentions(file.text, address) for turn in turns for file in turn.attachments):
+        return True
+    for call in _calls_run(turns):
         if any(bare in text for text in _texts(call.arguments)):
             return False
         if any(mentions(text, address) for text in _texts(call.result)):
@@ -158,8 +165,7 @@ def _is_handle(text: str, tool: ChatTool, turns: Sequence[Turn]) -> bool:
     """A whole field, such as a record's id, going back to the service that it came from."""
     return tool.effect is Effect.NETWORK and any(
         text in map(str, _values(call.result))
-        for turn in turns
-        for call in turn.calls
+        for call in _calls_run(turns)
         if call.state is CallState.DONE
         and (call.effect, call.source) == (Effect.NETWORK, tool.source)
         and tool.source

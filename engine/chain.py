@@ -1,24 +1,24 @@
 """The loop that every front end shares: offer tools, let the model respond, run its calls, and go round again."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from engine.backends.scheduler import Priority, Scheduler
-from engine.calling.writer import Writer
 from engine.conversation import Conversation
 from engine.errors import ChainringError, Stopped
-from engine.events import (
-    ApprovalNeeded,
-    CallFinished,
-    Done,
-    Event,
-    Failed,
-)
+from engine.events import ApprovalNeeded, CallFinished, Done, Event, Failed, turn_notice
 from engine.execution import Executor
+from engine.extra_tools import WithExtraTools
+from engine.fitting.attachments import fit_attachments
+from engine.fitting.compaction import forget_recap
+from engine.fitting.read_more import read_more_tools
+from engine.fitting.results import fit_results
 from engine.responder import Responder
+from engine.sent import RecordingWriter
 from engine.settings import Settings
 from engine.stop import StopToken
 from engine.tools.source import ToolSource
@@ -35,6 +35,8 @@ class Chain:
     settings: Settings
     instructions: str = ""
     priority: Priority = Priority.LIVE
+    notices: Sequence[str] = ()  # for the user, with every reply
+    is_foreign: Callable[[str], bool] = lambda source: False  # whether someone else's program is behind a toolkit
 
     def run(self, conversation: Conversation, stop: StopToken) -> Generator[Event, None, None]:
         """Take the last turn from wherever it stands to its answer, or to a call that needs approval."""
@@ -54,6 +56,8 @@ class Chain:
             raise
         finally:
             turn.timings.total_seconds += time.perf_counter() - started
+            if not turn.steps:
+                forget_recap(turn)
             try:
                 conversation.save()
             except ChainringError as error:
@@ -82,15 +86,21 @@ class Chain:
     def _advance(
         self, conversation: Conversation, stop: StopToken, started: float
     ) -> Generator[Event, None, Call | None]:
-        turn, writer = conversation.last, None
+        turns, turn, writer = conversation.turns, conversation.last, None
+        tools = WithExtraTools(self.tools, partial(read_more_tools, turns, self.settings.context_length))
+        yield from (turn_notice(turn, notice) for notice in self.notices if notice not in turn.notices)
         if turn.steps and not turn.steps[-1].calls:
             turn.steps.pop()  # a reply that was cut off is written again
         while not turn.steps or turn.steps[-1].calls:
-            if waiting := (yield from Executor(conversation, self.tools, stop).settle()):
+            if waiting := (yield from Executor(conversation, tools, stop).settle()):
                 return waiting
             if writer is None:
                 info = yield from self.model.load(stop, self.priority)
-                writer = Writer(self.model, info, stop, self.priority, turn.timings, started)
-            yield from Responder(conversation.turns, self.tools, writer, self.settings, self.instructions).step()
+                writer = RecordingWriter(self.model, info, stop, self.priority, turn.timings, started, turns=turns)
+                yield from fit_attachments(turn, writer, self.instructions)
+            yield from fit_results(turn, writer.info.context_length)
+            yield from Responder(turns, tools, writer, self.settings, self.instructions).step()
+            for call in turn.steps[-1].calls:
+                turn.update_call(replace(call, foreign=self.is_foreign(call.source)))
             conversation.save()
         return None

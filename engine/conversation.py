@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import ChainringError
-from engine.turn import CallState, Turn, TurnState, new_id
+from engine.store.records import storable
+from engine.turn import Attachment, CallState, Turn, TurnState, new_id
 
 if TYPE_CHECKING:
     from engine.store.chats import ChatStore
+
+MAX_ATTACHMENTS = 20
+LONGEST_ATTACHMENT = 10_000_000  # characters
 
 
 class Conversation:
@@ -24,23 +29,35 @@ class Conversation:
     def last(self) -> Turn:
         return self.turns[-1]
 
-    def ask(self, message: str) -> Turn:
-        message = _checked(message)
+    @property
+    def users_turns(self) -> list[Turn]:
+        """What approvals are judged by. For a called assistant, whose message a model wrote, they are not `turns`."""
+        return self.turns
+
+    def ask(self, message: str, attachments: Iterable[Attachment] = (), assistant: str = "") -> Turn:
+        files = list(map(checked_attachment, attachments))
+        if len(files) > MAX_ATTACHMENTS:
+            raise ChainringError(f"A message takes at most {MAX_ATTACHMENTS} files. Attach the rest to the next one.")
+        turn = Turn(_checked(message, files), assistant=assistant, attachments=files)
         self._close_last()
-        return self._begin(len(self.turns), Turn(message))
+        return self._begin(len(self.turns), turn)
 
     def redo(self, turn_id: str, message: str | None = None) -> Turn:
         """Branch off at a turn: regenerate its reply, or answer an edited `message` in its place."""
         index = [turn.id for turn in self.turns].index(turn_id)
         old = self.turns[index]
-        message = _checked(message or old.message)
+        turn = Turn(_checked(message or old.message, old.attachments), assistant=old.assistant)
+        for file in old.attachments:  # notes on a whole file are slow to take, and still serve the same request
+            still_serves = turn.message == old.message and file.was_read_in_parts
+            turn.attachments.append(file if still_serves else checked_attachment(file))
         self._close_last()
-        changes = [call for call in old.calls if call.effect.may_change and call.state.has_run]
-        return self._begin(index, Turn(message, earlier_changes=old.earlier_changes + changes))
+        changes = [call for call in old.tool_calls if call.effect.may_change and call.state.has_run]
+        turn.earlier_changes = old.earlier_changes + changes
+        return self._begin(index, turn)
 
     def decide(self, call_id: str, approved: bool, arguments: dict[str, Any] | None = None) -> None:
         """Settle a waiting call, with the arguments as the user left them."""
-        call = next((call for call in self.last.calls if call.id == call_id), None)
+        call = next((call for call in self.last.tool_calls if call.id == call_id), None)
         if call is None or call.state is not CallState.WAITING:
             raise ChainringError("That call no longer waits for a decision. Reopen the chat to see its outcome.")
         if not approved:
@@ -73,7 +90,16 @@ class Conversation:
             self.save()
 
 
-def _checked(message: str) -> str:
-    if not isinstance(message, str) or not message.strip():
+def checked_attachment(file: Attachment) -> Attachment:
+    """A copy that the model has yet to read."""
+    if not file.text.strip():
+        raise ChainringError(f"{file.name} holds no text. Check that it is the right file.")
+    if len(file.text) > LONGEST_ATTACHMENT:
+        raise ChainringError(f"{file.name} holds more than {LONGEST_ATTACHMENT:,} characters. Attach a part of it.")
+    return Attachment(storable(file.name), storable(file.text))
+
+
+def _checked(message: str, files: list[Attachment]) -> str:
+    if not isinstance(message, str) or not (message.strip() or files):
         raise ChainringError("The message holds no text. Write what you want to ask.")
-    return message.encode(errors="replace").decode()  # the store refuses half of a surrogate pair
+    return storable(message)

@@ -88,6 +88,11 @@ class Failed:
     turn: Turn
 
 
+def turn_notice(turn: Turn, text: str) -> Notice:
+    turn.notices.append(text)
+    return Notice(text)
+
+
 Event = (
     Working
     | ToolsOffered

@@ -8,12 +8,15 @@ from queue import SimpleQueue
 from engine.approval import reason_to_ask
 from engine.calling.wording import say
 from engine.conversation import Conversation
+from engine.delegation import AssistantTool, delegate
 from engine.errors import ChainringError
 from engine.events import CallFinished, Event
+from engine.fitting.read_more import READ_MORE
 from engine.running import start_call
 from engine.stop import StopToken
 from engine.tools.source import ToolSource
 from engine.tools.tool import ChatTool
+from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Turn
 from engine.vetting import reject
 
@@ -28,27 +31,37 @@ class Executor:
     def settle(self) -> Generator[Event, None, Call | None]:
         """Run the open calls. Returns the one that waits for approval, if one does."""
         while open_calls := [call for call in self._turn.calls if call.state.is_open]:
-            together = list(takewhile(lambda call: not call.effect.may_change, open_calls)) or open_calls[:1]
-            enabled = self._tools.enabled()
-            cleared = [self._turn.update_call(self._clear(call, enabled.get(call.name))) for call in together]
-            self._stop.raise_if_stopped()
-            ready = [replace(call, state=CallState.RUNNING) for call in cleared if call.state is CallState.APPROVED]
-            yield from (CallFinished(call) for call in cleared if not call.state.is_open)
-            yield from self._run([(call, tool) for call in ready if (tool := enabled.get(call.name))])
-            if waiting := next((call for call in cleared if call.state is CallState.WAITING), None):
+            first, enabled = open_calls[0], self._tools.enabled()
+            if isinstance(tool := enabled.get(first.name), AssistantTool) and not _just_made(first, self._turn):
+                waiting = yield from delegate(first, tool, self._conversation, self._stop)
+            else:
+                together = list(takewhile(lambda call: not call.effect.may_change, open_calls)) or [first]
+                waiting = yield from self._settle_together(together, enabled)
+            if waiting:
                 return waiting
         return None
+
+    def _settle_together(self, calls: Sequence[Call], enabled: ChatToolKit) -> Generator[Event, None, Call | None]:
+        cleared = [self._turn.update_call(self._clear(call, enabled.get(call.name))) for call in calls]
+        self._stop.raise_if_stopped()
+        ready = [replace(call, state=CallState.RUNNING) for call in cleared if call.state is CallState.APPROVED]
+        yield from (CallFinished(call) for call in cleared if not call.state.is_open)
+        yield from self._run([(call, tool) for call in ready if (tool := enabled.get(call.name))])
+        return next((call for call in cleared if call.state is CallState.WAITING), None)
 
     def _clear(self, call: Call, tool: ChatTool | None) -> Call:
         if call.state is CallState.RUNNING and call.effect.may_change:  # the process was killed meanwhile
             return call.cut_off()
         if tool is None or tool.source != call.source:
             return reject(call, say("tool_is_off", name=call.name))
-        if earlier := _same_call(call, self._turn):
-            return replace(call, state=earlier.state, result=earlier.result, error=earlier.error, reused=True)
+        turns = self._conversation.users_turns
+        depends_on_chat = isinstance(tool, AssistantTool) or call.name == READ_MORE
+        if earlier := _just_made(call, self._turn) if depends_on_chat else _same_call(call, turns[-1]):
+            call = replace(call, state=earlier.state, result=earlier.result, error=earlier.error, inner=earlier.inner)
+            return replace(call, reused=True)
         if call.state in (CallState.PROPOSED, CallState.WAITING):
             allowed = self._tools.always_allowed(call.name)
-            if reason := reason_to_ask(tool, call.arguments, self._conversation.turns, allowed):
+            if reason := reason_to_ask(tool, call.arguments, turns, allowed):
                 return replace(call, state=CallState.WAITING, reason=reason)
         return replace(call, state=CallState.APPROVED)
 
@@ -66,7 +79,7 @@ class Executor:
             raise
         finished: SimpleQueue[Call] = SimpleQueue()
         for call, tool in ready:
-            start_call(call, tool, self._conversation.turns, self._stop, finished.put)
+            start_call(call, tool, self._conversation.users_turns, self._stop, finished.put)
         for _ in ready:
             done = self._turn.update_call(finished.get())
             self._conversation.save()
@@ -74,9 +87,17 @@ class Executor:
         self._stop.raise_if_stopped()
 
 
+def _just_made(call: Call, turn: Turn) -> Call | None:
+    """The call before this one, if it is the same and succeeded."""
+    for other in list(takewhile(lambda other: other.id != call.id, turn.calls))[-1:]:
+        if (other.name, other.arguments, other.state) == (call.name, call.arguments, CallState.DONE):
+            return other
+    return None
+
+
 def _same_call(call: Call, turn: Turn) -> Call | None:
-    """The earlier call whose outcome stands for this one."""
-    before = list(takewhile(lambda other: other.id != call.id, turn.calls))
+    """The earlier call whose outcome stands for this one, whichever assistant made it."""
+    before = list(takewhile(lambda other: other.id != call.id, turn.tool_calls))
     if call.effect.may_change:
         before = turn.earlier_changes + before
     for other in reversed(before):

@@ -79,6 +79,10 @@ class Attachment:
     shown: str | None = None  # what the prompt holds, where the text did not fit: passages, or notes on its parts
 
     @property
+    def was_read_in_parts(self) -> bool:
+        return self.shown is not None and self.characters_read > len(self.shown)
+
+    @property
     def as_shown(self) -> str:
         text = self.text if self.shown is None else self.shown
         return f"<file name={json.dumps(self.name, ensure_ascii=False)}>\n{text}\n</file>"

@@ -7,6 +7,7 @@ import re
 import sys
 from contextlib import closing
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -24,7 +25,9 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def ask(
     text: Annotated[str, typer.Argument(help="The message, or - to read it from stdin.")],
     model: Annotated[str | None, typer.Option(help="An Ollama name, a catalogue name or a .gguf file.")] = None,
+    assistant: Annotated[str, typer.Option(metavar="NAME", help="The assistant that answers.")] = "",
     tools: Toolkits = None,
+    attach: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Attach a file.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Approve every call that would ask.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the answer, calls and timings as JSON.")] = False,
 ) -> None:
@@ -36,13 +39,17 @@ def ask(
 
     text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == "-" else text
     with closing(Workspace(ToolRegistry(tools or (), only=bool(tools)))) as workspace:
-        chain = workspace.chain(model)
+        chain = workspace.chain(model, assistant)
         workspace.tools.load()
         conversation = Conversation(workspace.store)
-        turn = conversation.ask(text)
+        files = [workspace.read_attachment(path, StopToken()) for path in attach or ()]
+        turn = conversation.ask(text, files, assistant and workspace.assistants.get(assistant).name)
         with closing(chain.run_to_end(conversation, StopToken(), lambda call: yes or _confirm(call))) as events:
             for event in events:
                 _show(event, with_text=not as_json)
+    for file in turn.attachments:
+        if 0 < file.characters_read < len(file.text):
+            _tell(f"The model read {file.characters_read:,} of the {len(file.text):,} characters of {file.name}.")
     if as_json:
         typer.echo(json.dumps(_report(turn, conversation.id), ensure_ascii=False, indent=2))
     if turn.error:
@@ -59,6 +66,10 @@ def _show(event: Event, with_text: bool) -> None:
             print(flush=True)
         case events.Working(activity="loading"):
             _tell("Loading the model…")
+        case events.Working() if event.detail:
+            _tell(f"{event.detail}…")
+        case events.CallProgressed():
+            _show(event.event, with_text=False)
         case events.CallFinished() if event.call.shortened is not None:
             _tell(f"The model sees {len(event.call.shortened):,} of {len(event.call.outcome):,} characters.")
         case events.CallFinished():
@@ -84,13 +95,18 @@ def _written(call: Call) -> str:
     return f"{call.name}({', '.join(arguments)})"
 
 
-def _report(turn: Turn, chat_id: str) -> dict[str, object]:
-    calls = [
+def _calls(turn: Turn) -> list[dict[str, object]]:
+    return [
         {"name": call.name, "arguments": call.arguments, "seconds": call.seconds}
         | ({"error": call.error} if call.error else {"result": call.result})
+        | ({"calls": _calls(call.inner)} if call.inner else {})
         for call in turn.calls
         if not call.reused
     ]
+
+
+def _report(turn: Turn, chat_id: str) -> dict[str, object]:
+    calls = _calls(turn)
     timings = asdict(turn.timings) | {"tokens_per_second": turn.timings.tokens_per_second}
     report = {"answer": turn.answer, "calls": calls, "timings": timings, "notices": turn.notices, "chat": chat_id}
     return report | ({"error": turn.error} if turn.error else {})

@@ -68,4 +68,4 @@ def test_a_long_chat_is_summarised_and_the_user_is_told():
     assert [turn.answer for turn in turns] == ["Noted."] * 8
     assert [bool(turn.notices) for turn in turns] == [turn.recap is not None for turn in turns]
     assert "walruses" in rig.backend.prompt
-    assert "Part 0" not in rig.backend.prompt
+    assert "Part 1" not in rig.backend.prompt

@@ -1,0 +1,40 @@
+"""`chainring assistants`: list them, and move them between computers."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.assistants import AssistantLibrary
+
+app = typer.Typer(help="List, export and import assistants.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_assistants(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """List the assistants."""
+    library = AssistantLibrary()
+    assistants = library.all()
+    if as_json:
+        typer.echo(json.dumps(list(map(asdict, assistants)), ensure_ascii=False, indent=2))
+    else:
+        width = max(len(assistant.name) for assistant in assistants)
+        for assistant in assistants:
+            summary = "".join(filter(str.isprintable, assistant.description.partition("\n")[0]))
+            typer.echo(f"{assistant.name:{width}}  {summary}".rstrip())
+    for problem in library.problems():
+        typer.echo(problem, err=True)
+
+
+@app.command()
+def export(name: Annotated[str, typer.Argument(help="The assistant's name.")]) -> None:
+    """Print an assistant as TOML."""
+    typer.echo(AssistantLibrary().get(name).to_toml(), nl=False)
+
+
+@app.command("import")
+def import_file(file: Annotated[Path, typer.Argument(help="A TOML file, as export prints it.")]) -> None:
+    """Add an assistant, and print its name. If the name is taken by a different one, it becomes a copy."""
+    typer.echo(AssistantLibrary().import_file(file).name)

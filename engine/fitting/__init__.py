@@ -1,0 +1,1 @@
+"""Making long results, files and chats fit the model's context."""

@@ -1,0 +1,87 @@
+"""Putting a recap in the place of a chat's earlier turns. The turns themselves are kept."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import suppress
+
+from engine.backends.base import PromptTooLong, Request
+from engine.calling.style import Style, in_context
+from engine.calling.wording import prompt_file, shown_outcome
+from engine.calling.writer import Writer
+from engine.events import Event, Working, turn_notice
+from engine.fitting.notes import part_length, take_notes
+from engine.fitting.tokens import characters_in
+from engine.passages import shorten
+from engine.sent import tools_last_sent
+from engine.side_questions import phrase, prose_answer
+from engine.turn import Step, Turn
+
+SUMMARY_SHARE, LONGEST_SUMMARY = 0.08, 400  # of the context, and in tokens
+QUOTE_SHARE, LONGEST_QUOTE = 0.06, 600
+MAX_PARTS = 4  # so that the wait does not grow with the history
+DOING = "Summarising the earlier messages"
+NOTICE = "This chat outgrew the model's context, so the model now sees a summary of the earlier messages."
+
+
+def compact(
+    turns: Sequence[Turn], writer: Writer, style: Style, tokens_in: Callable[[Sequence[Turn]], int]
+) -> Iterator[Event]:
+    yield Working("reading", writer.info.device, DOING)
+    *earlier, turn = in_context(turns)
+    length = writer.info.context_length
+    tokens = min(int(length * SUMMARY_SHARE), LONGEST_SUMMARY)
+    asking = [*earlier, Turn(phrase("summarise_chat"), steps=[Step()])]
+    summary, left_out = "", 0
+    if tokens_in(asking) + tokens <= length:
+        with suppress(PromptTooLong):  # this extends the chat's own prompt, which the backend has cached
+            request = Request(style.messages(asking), tools=tools_last_sent(earlier), max_tokens=tokens)
+            summary = prose_answer(writer, request)
+    if not summary:  # as after a change to a model with a smaller context
+        summary, left_out = yield from _summarise_in_parts(earlier, tokens, writer)
+
+    # A summary may miss the task that the chat began with, and "translate that" needs the very words.
+    quote = min(int(length * QUOTE_SHARE), LONGEST_QUOTE)
+    first = next(earliest for earliest in turns if earliest.steps).message
+    message, answer = _cut(earlier[-1].message, quote // 3), _cut(earlier[-1].answer, quote)
+    turn.recap = phrase("recap", summary=summary, first=_cut(first, quote // 3), message=message, answer=answer)
+    _carry_date(earlier, turn)
+    yield turn_notice(turn, NOTICE + (f" The oldest {2 * left_out:,} were too much to summarise." if left_out else ""))
+
+
+def forget_recap(turn: Turn) -> None:
+    """For a turn that got no reply: it is left out of later prompts, so it must not stand for the earlier ones."""
+    turn.recap = None
+    turn.notices = [notice for notice in turn.notices if not notice.startswith(NOTICE)]
+
+
+def _summarise_in_parts(earlier: list[Turn], tokens: int, writer: Writer) -> Generator[Event, None, tuple[str, int]]:
+    """The summary, and how many of the oldest turns it leaves out."""
+    part = part_length("\n".join(map(_transcript, earlier[-10:])), writer)
+    recap = shorten(earlier[0].recap or "", "", part // 2)
+    room, kept = MAX_PARTS * part - len(recap), list[str]()
+    for turn in reversed(earlier):
+        text = shorten(_transcript(turn), turn.message, part)
+        if (room := room - len(text) - 2) < 0:
+            break
+        kept.append(text)
+    transcript = "\n\n".join([recap, *reversed(kept)]).strip()
+    summary = yield from take_notes(transcript, phrase("summarise_parts"), tokens, writer, DOING)
+    return summary, len(earlier) - len(kept)
+
+
+def _transcript(turn: Turn) -> str:
+    results = [f"{call.name}({call.arguments}): {shown_outcome(call)}" for call in turn.calls]
+    return phrase("exchange", message="\n".join([turn.request, *results]), answer=turn.answer)
+
+
+def _cut(text: str, tokens: int) -> str:
+    return shorten(text, "", characters_in(text, tokens))
+
+
+def _carry_date(earlier: Sequence[Turn], turn: Turn) -> None:
+    """The date is told once a day, so it may have gone with the earlier turns."""
+    opening = prompt_file("wording")["today"].partition("{")[0]
+    dates = [
+        note for told in [*earlier, turn] for step in told.steps for note in step.notes if note.startswith(opening)
+    ]
+    if dates and dates[-1] not in turn.steps[0].notes:
+        turn.steps[0].notes.insert(0, dates[-1])
