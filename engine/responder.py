@@ -4,37 +4,37 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 
 from engine.backends.base import GenerationError, PromptTooLong, Proposal
+from engine.calling.agenda import Next, is_stuck, next_step
+from engine.calling.grounding import Evidence
 from engine.calling.guided import GuidedStyle
 from engine.calling.native import NativeStyle
-from engine.calling.offer import begin_step, pick_tools
-from engine.calling.style import Response, Sampling, Style
-from engine.calling.wording import say
+from engine.calling.offer import begin_step, pick_tools, prepare_picking
+from engine.calling.style import Response, Sampling, Style, in_context
+from engine.calling.thresholds import EVEN_ODDS, load_thresholds
 from engine.calling.writer import Writer
 from engine.context import ContextKeeper
 from engine.events import (
     CallFinished,
     CallProposed,
     Event,
-    Notice,
     ResponseEnded,
     ResponseStarted,
     TextDelta,
     ToolsOffered,
     Working,
+    turn_notice,
 )
 from engine.settings import Settings
 from engine.tools.source import ToolSource
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import CallState, Step, Turn
+from engine.turn import Step, Turn
 from engine.vetting import vet
 
-MAX_STEPS = 12  # responses of the model in one turn
-MAX_FRUITLESS_STEPS = 3  # in a row, in which no call gave anything new
 ATTEMPTS = 3  # at one response
 
 
-def style_for(writer: Writer, settings: Settings, instructions: str) -> Style:
-    sampling = Sampling(settings.temperature, settings.top_p)
+def style_for(writer: Writer, settings: Settings, instructions: str, call_odds: float = EVEN_ODDS) -> Style:
+    sampling = Sampling(settings.temperature, settings.top_p, call_odds)
     return (NativeStyle if writer.info.native else GuidedStyle)(writer, sampling, instructions)
 
 
@@ -43,20 +43,26 @@ class Responder:
         self, turns: list[Turn], tools: ToolSource, writer: Writer, settings: Settings, instructions: str
     ) -> None:
         self._turns, self._turn, self._tools, self._writer = turns, turns[-1], tools, writer
-        self._style = style_for(writer, settings, instructions)
+        self._settings, self._instructions = settings, instructions
+        self._thresholds = load_thresholds(writer.info.fingerprint)
 
     def step(self) -> Iterator[Event]:
         turns, turn, writer = self._turns, self._turn, self._writer
         enabled = self._tools.enabled()
-        must_answer = _out_of_steps(turn)
-        offered = ChatToolKit() if must_answer else pick_tools(turns, enabled, self._tools.pinned(), writer.info.native)
+        yield from prepare_picking(turn, enabled, self._settings, writer.stop)
+        evidence = Evidence(turns, self._instructions, enabled)
+        due = next_step(turn, enabled, evidence) if turn.steps else Next("", expects_call=True)
+        offered = self._offer(due, enabled)
         step = begin_step(turns, offered, enabled)
-        step.notes += [say("answer_now")] if must_answer else []
+        if due.note and (due.expects_call or due.must_answer or not writer.info.native):
+            step.notes.append(due.note)
         turn.tools_enabled = len(enabled)
         turn.steps.append(step)
+        call_odds = EVEN_ODDS if due.expects_call else self._thresholds.further_call
         try:
             yield ToolsOffered(tuple(turn.offered), len(enabled))
-            proposals = yield from self._respond(step, offered)
+            style = style_for(writer, self._settings, self._instructions, call_odds)
+            proposals = yield from self._respond(step, offered, style)
         except BaseException:
             if not step.text.strip():
                 turn.steps.pop()
@@ -66,23 +72,38 @@ class Responder:
             turn.timings.context_length = writer.info.context_length
             if writer.ending.cut_short:
                 yield turn_notice(turn, "The reply filled the model's context and was cut off. Ask it to go on.")
-        if must_answer and proposals:
+        if proposals and is_stuck(turn.steps[:-1]):
             yield turn_notice(turn, "The model kept asking for tools without an answer. Try a simpler request.")
             return
-        step.calls = [vet(proposal, turns, enabled) for proposal in proposals]
+        # Made anew, since making room may have shortened what the model saw.
+        step.calls = vet(proposals, turn, enabled, Evidence(turns, self._instructions, enabled))
+        if step.calls and all(call.held for call in step.calls):
+            step.context_used = 0  # it counts a response that the prompt leaves out
         for call in step.calls:
             yield CallProposed(call) if call.state.is_open else CallFinished(call)
 
-    def _respond(self, step: Step, offered: ChatToolKit) -> Generator[Event, None, list[Proposal]]:
+    def _offer(self, due: Next, enabled: ChatToolKit) -> ChatToolKit:
+        if due.must_answer:
+            return ChatToolKit()
+        # A native template puts the tools at the top, where any change spoils the whole cache.
+        kept = in_context(self._turns) if self._writer.info.native else [self._turn]
+        names = [name for turn in kept for name in turn.offered]
+        if self._turn.steps:
+            names += [*self._tools.pinned(), *([due.tool.name] if due.tool else [])]
+        else:
+            names += pick_tools(self._turns, enabled, self._tools.pinned(), self._instructions, self._thresholds)
+        return enabled.select(name for name in names if name in enabled)
+
+    def _respond(self, step: Step, offered: ChatToolKit, style: Style) -> Generator[Event, None, list[Proposal]]:
         writer = self._writer
-        context = ContextKeeper(self._turns, writer, self._style)
+        context = ContextKeeper(self._turns, writer, style)
         yield from context.fit()
         yield Working("reading", writer.info.device)
         yield ResponseStarted()
         attempts = 0
         while True:
             try:
-                proposals = yield from _recording(self._style.respond(self._turns, offered), step)
+                proposals = yield from _recording(style.respond(self._turns, offered), step)
                 if not proposals and not step.text.strip():
                     raise GenerationError("The model gave an empty reply. Try again, or reword the message.")
                 yield ResponseEnded(step.text)
@@ -93,6 +114,7 @@ class Responder:
                 attempts += 1
                 if attempts == ATTEMPTS or step.text:  # text that was shown cannot be taken back
                     raise
+                step.thinking = ""
                 writer.stop.sleep(0.2 * attempts)
                 writer.info = yield from writer.model.load(writer.stop, writer.priority)
 
@@ -110,14 +132,3 @@ def _recording(response: Response, step: Step) -> Response:
             else:
                 step.thinking += delta.text
             yield delta
-
-
-def _out_of_steps(turn: Turn) -> bool:
-    recent = turn.steps[-MAX_FRUITLESS_STEPS:]
-    fruitless = not any(call.state is CallState.DONE and not call.reused for step in recent for call in step.calls)
-    return len(turn.steps) >= MAX_STEPS - 1 or (len(recent) == MAX_FRUITLESS_STEPS and fruitless)
-
-
-def turn_notice(turn: Turn, text: str) -> Notice:
-    turn.notices.append(text)
-    return Notice(text)

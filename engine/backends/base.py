@@ -24,6 +24,7 @@ class Proposal:
     name: str
     arguments: Any
     positional: tuple[Any, ...] = ()  # from a call written as Python
+    certainty: Mapping[str, float] = field(default_factory=dict, compare=False)  # the chance of each value
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from engine.backends.family import Family
 from engine.tools.tool import ChatTool
 
 NO_TOOL = "none"  # the way out, once a call has been opened
-UNKNOWN = "?"  # stands for an argument that the model does not have
 MAX_CALLS = 12  # in one step
 _TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
 _ANY: dict[str, Any] = {"anyOf": [{"type": kind} for kind in _TYPES]}
@@ -21,17 +20,9 @@ def call_schema(tools: Sequence[ChatTool], family: Family) -> dict[str, Any]:
     def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         return _closed({"name": {"const": name}, family.arguments_key: arguments}, ["name", family.arguments_key])
 
-    calls = [call(tool.name, _arguments(tool)) for tool in tools]
+    calls = [call(tool.name, decodable(tool.parameters | {"type": "object"})) for tool in tools]
     one = {"anyOf": [*calls, call(NO_TOOL, _closed({}, []))]}
     return {"type": "array", "items": one, "minItems": 1, "maxItems": MAX_CALLS} if family.calls_in_list else one
-
-
-def _arguments(tool: ChatTool) -> dict[str, Any]:
-    schema = decodable(tool.parameters | {"type": "object"})
-    for name in schema.get("required", ()):
-        if schema["properties"][name] != {"type": "string"}:
-            schema["properties"][name] = {"anyOf": [schema["properties"][name], {"const": UNKNOWN}]}
-    return schema
 
 
 def decodable(schema: Any) -> dict[str, Any]:

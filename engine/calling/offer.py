@@ -1,41 +1,86 @@
 """Which tools the model sees at a step, and what it is told first."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 
 from engine.calling.style import in_context
+from engine.calling.thresholds import Thresholds
 from engine.calling.wording import say
+from engine.errors import ChainringError
+from engine.events import Event, Working, turn_notice
+from engine.paths import home
+from engine.settings import Settings
+from engine.stop import StopToken
+from engine.tools.search.embedder import embedder_present, get_embedder
+from engine.tools.search.text import length
 from engine.tools.signature import signature
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import Step, Turn
+from engine.turn import CallState, Step, Turn
 
 FEW_TOOLS = 6  # up to this many are all offered
 BEST_TOOLS = 4
+LONG_REQUEST = 30  # words; each such stretch earns one more tool
+MOST_TOOLS = 8
+SHORT_FOLLOW_UP = 8  # words
+FOLLOW_UP_NEED = 0.8  # added for "and tomorrow?", which says little by itself
+
+_fetch_failed: set[Path] = set()  # user folders; trying again at every message would stall each one
 
 
-def pick_tools(turns: Sequence[Turn], enabled: ChatToolKit, pinned: Collection[str], sticky: bool) -> ChatToolKit:
-    turn = turns[-1]
+def prepare_picking(turn: Turn, enabled: ChatToolKit, settings: Settings, stop: StopToken) -> Iterator[Event]:
+    """Fetch the embedder when it is first needed. Without it, tools are picked by their words alone."""
+    if len(enabled) > FEW_TOOLS and not settings.offline and not embedder_present() and home() not in _fetch_failed:
+        yield Working("loading", detail="Downloading the model that picks among many tools (once, about 220 MB)")
+        try:
+            get_embedder(stop)
+        except ChainringError as error:
+            _fetch_failed.add(home())
+            yield turn_notice(turn, f"Tools are picked by their words alone for now. {error}")
+    if len(enabled) > FEW_TOOLS:
+        enabled.prepare_search(stop)
+
+
+def pick_tools(
+    turns: Sequence[Turn], enabled: ChatToolKit, pinned: Collection[str], instructions: str, thresholds: Thresholds
+) -> list[str]:
+    """For a turn's first step."""
+    message, earlier = turns[-1].message, turns[-3:-1]
+    mentioned = {word.rstrip(".-") for word in re.findall(r"[\w.\-]+", f"{message} {instructions}")}
+    at_named = [name.rstrip(".-") for name in re.findall(r"(?<!\w)@([\w.\-]+)", message)]
+    spelt_out = [tool.name for tool in enabled if tool.name in mentioned and not tool.name.isalpha()]
+    named = [name for name in (*at_named, *spelt_out[:MOST_TOOLS]) if name in enabled]
+    chosen = [name for name in (*named, *pinned) if name in enabled]
+    if not named and _is_conversation(turns, enabled, thresholds):
+        return chosen
     if len(enabled) <= FEW_TOOLS:
-        return enabled
-    names = [name for earlier in (in_context(turns) if sticky else [turn]) for name in earlier.offered]
-    names += [*pinned, *(name.rstrip(".") for name in re.findall(r"(?<!\w)@([\w.\-]+)", turn.message))]
-    if not turn.steps:
-        context = [earlier.message for earlier in turns[-3:-1]]
-        names += [tool.name for tool in enabled.search(turn.message, BEST_TOOLS, context=context)]
-    return enabled.select(name for name in names if name in enabled)
+        return [tool.name for tool in enabled]
+    count = min(BEST_TOOLS + length(message) // LONG_REQUEST, MOST_TOOLS)
+    best = enabled.search(message, count, context=[turn.message for turn in earlier])
+    unfinished = [call.name for turn in earlier[-1:] for call in turn.calls if call.held and call.name in enabled]
+    return [*chosen, *unfinished[:1], *(tool.name for tool in best)]
+
+
+def _is_conversation(turns: Sequence[Turn], enabled: ChatToolKit, thresholds: Thresholds) -> bool:
+    if thresholds.least_need is None or (need := enabled.need(turns[-1].message)) is None:
+        return False
+    previous = turns[-2].calls if len(turns) > 1 else []
+    if previous and previous[-1].held and not any(call.state is CallState.DONE for call in previous):
+        return False  # the message answers the model's question
+    if previous and length(turns[-1].message) <= SHORT_FOLLOW_UP:
+        need += FOLLOW_UP_NEED
+    return need < thresholds.least_need
 
 
 def begin_step(turns: Sequence[Turn], offered: ChatToolKit, enabled: ChatToolKit) -> Step:
     steps = [step for turn in in_context(turns) for step in turn.steps]
-    told = [note for step in steps for note in step.notes]
-    notes = []
     today = say("today", date=datetime.now().astimezone().strftime("%A, %Y-%m-%d"))
-    if today not in told and not turns[-1].steps:
-        notes.append(today)
+    notes = [] if turns[-1].steps or any(today in step.notes for step in steps) else [today]
     still_on: dict[str, None] = {}
     for step in steps:
-        still_on = {name: None for name in still_on if say("switched_off", name=name) not in step.notes}
+        if step.notes:
+            still_on = {name: None for name in still_on if say("switched_off", name=name) not in step.notes}
         still_on |= dict.fromkeys(step.offered)
     notes += [say("switched_off", name=name) for name in still_on if name not in enabled]
     return Step([tool.name for tool in offered], {tool.name: signature(tool) for tool in offered}, notes)

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from engine.backends.base import Message, ModelInfo
 from engine.calling.style import in_context
-from engine.calling.wording import neutralise, prompt_file, say, shown_outcome
+from engine.calling.wording import neutralise, say, shown_outcome
 from engine.turn import Call, Step, Turn
 
 
@@ -36,11 +36,10 @@ class GuidedPrompt:
         return "\n".join(f"{family.call_opening}{text}{family.call_closing}" for text in written)
 
     def _prefix(self, with_tools: bool) -> Iterator[Message]:
-        shape = self.calls_text([Call("tool_name", {"argument": "value"})])
-        system = say("guided_system", call=shape) if with_tools else say("plain_system")
+        calls = [Call("tool_1", {"argument_1": "value", "argument_2": "value"}), Call("tool_2", {"argument": "value"})]
+        shape = self.calls_text(calls if self.info.family.calls_in_list else calls[:1])
+        system = say("guided_system", calls=shape) if with_tools else say("plain_system")
         yield Message(self.info.family.system_role, f"{system}\n\n{self._safe(self.instructions)}".strip())
-        if with_tools:
-            yield from self._turns([_example_turn(example) for example in prompt_file("examples")["example"]])
 
     def _turns(self, turns: Sequence[Turn]) -> Iterator[Message]:
         for turn in turns:
@@ -57,25 +56,13 @@ class GuidedPrompt:
 
     def _response(self, step: Step) -> Iterator[Message]:
         family = self.info.family
-        if step.text or step.calls:
-            yield Message("assistant", self._safe(step.text) + (self.calls_text(step.calls) if step.calls else ""))
-        if step.calls:
-            outcomes = (self._safe(shown_outcome(call)) for call in step.calls)
+        calls = [call for call in step.calls if not call.held]  # shown a call that was held back, a model repeats it
+        if step.text or calls:
+            yield Message("assistant", self._safe(step.text) + (self.calls_text(calls) if calls else ""))
+        if calls:
+            outcomes = (self._safe(shown_outcome(call)) for call in calls)
             text = "\n".join(f"{family.result_opening}{outcome}{family.result_closing}" for outcome in outcomes)
             yield Message(family.result_role, text)
 
     def _safe(self, text: str) -> str:
         return neutralise(text, self.info)
-
-
-def _example_turn(example: dict) -> Turn:
-    steps = [
-        Step(
-            signatures={line: line for line in step.get("tools", ())},
-            notes=step.get("notes", []),
-            text=step.get("text", ""),
-            calls=[Call(**call) for call in step.get("calls", ())],
-        )
-        for step in example["step"]
-    ]
-    return Turn(example["message"], steps=steps)

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from engine.backends.base import Message, Proposal
 from engine.calling.reply import Delta
+from engine.calling.thresholds import EVEN_ODDS
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Turn
 
@@ -16,6 +17,7 @@ Response = Generator[Delta, None, list[Proposal]]
 class Sampling:
     temperature: float
     top_p: float
+    call_odds: float = EVEN_ODDS  # what a call needs, at the start of a response
 
 
 class Style(Protocol):

@@ -52,6 +52,16 @@ class ChatToolKit:
         """Up to `k` other tools that may return a value for one of `tool`'s parameters, best first."""
         return rank_suppliers(tool, parameter, list(self._tools.values()))[: max(k, 0)]
 
+    def need(self, message: str) -> float | None:
+        """A score for how much the message calls for one of these tools. None without the embedder."""
+        return self._current_index().need(message) if self._tools else None
+
+    def open_parts(self, message: str, used: Sequence[str]) -> list[tuple[str, ChatTool]]:
+        """The parts of a message that ask for a tool other than those named, each with its tool."""
+        if all(name in used for name in self._tools):
+            return []
+        return self._current_index().open_parts(message, used)
+
     def prepare_search(self, stop: StopToken) -> None:
         """Do the first search's work now, where it can be stopped: new tools have to be embedded."""
         if self._tools:

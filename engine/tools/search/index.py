@@ -7,7 +7,7 @@ A part with one clear match gives it a whole vote, however the other parts drown
 import math
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from statistics import median
 
 import bm25s
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from engine.stop import StopToken
 from engine.tools.search.embedder import loaded_embedder
 from engine.tools.search.encoder import Embedder, Vector
-from engine.tools.search.text import length, parts, schema_text, spoken, terms, words
+from engine.tools.search.intent import request_likeness
+from engine.tools.search.text import SHORT_MESSAGE, length, parts, schema_text, spoken, terms, words
 from engine.tools.tool import ChatTool
 
 Scores = NDArray[np.float64]
@@ -42,6 +43,12 @@ SHORT_FOLLOW_UP = 8  # words
 CLOSE_CALL = 3.0
 LEAST_LEANING = 0.1
 STANDS_ALONE = 4.0  # the standing at which a message is as likely new as a follow-up
+
+FIT_WEIGHT = 8.0  # of a cosine, beside how much a message reads like a request
+CLEAR_LEAD = 2.0
+CLEAR_FIT = 4.3  # above the score of an unrelated tool
+CROWD = 8  # tools; among fewer, the median one may not be unrelated
+STRANGER = 18.0
 
 
 class ToolIndex:
@@ -75,6 +82,32 @@ class ToolIndex:
             message, scores = before, self._scores(before)
             votes = np.vstack([(1 - leaning) * votes, leaning * _votes(scores + hint)])
         return [self.tools[place] for place in _elect(votes, min(k, len(self.tools)))]
+
+    def need(self, message: str) -> float | None:
+        """How much a message reads like a request, plus how well its best tool fits it."""
+        self.prepare(StopToken())
+        embedder, vectors = loaded_embedder(), self._vectors
+        if embedder is None or vectors is None:
+            return None
+        texts = parts(message)
+        meanings = _meanings(embedder, texts) if length(message) > SHORT_MESSAGE else [embedder.embed(texts[0])]
+        likeness = request_likeness(embedder)
+        return max(likeness(one) + FIT_WEIGHT * float(np.einsum("d,td->t", one, vectors).max()) for one in meanings)
+
+    def open_parts(self, message: str, used: Collection[str]) -> list[tuple[str, ChatTool]]:
+        """The parts of a message that another tool fits clearly better than any used so far, clearest first."""
+        self.prepare(StopToken())
+        scores = self._scores(message)
+        is_used = np.array([tool.name in used for tool in self.tools])
+        stranger = STRANGER if self._vectors is not None else 0.0
+        usual = np.median(scores, axis=1) if len(self.tools) >= CROWD else np.full(len(scores), stranger)
+        best = scores.max(axis=1)
+        lead = best - np.max(scores[:, is_used], axis=1, initial=-np.inf)
+        clear = [
+            row for row in np.argsort(usual - best) if lead[row] >= CLEAR_LEAD and best[row] - usual[row] >= CLEAR_FIT
+        ]
+        found = {self.tools[scores[row].argmax()]: parts(message)[row] for row in reversed(clear)}
+        return [(found[tool], tool) for tool in dict.fromkeys(self.tools[scores[row].argmax()] for row in clear)]
 
     def _scores(self, message: str) -> Scores:
         """A row for each part of the message, a column for each tool."""

@@ -1,0 +1,93 @@
+"""Telling an argument that the model found or derived from one that it made up.
+
+A value is made up if the conversation does not hold it and the model was unsure as it wrote it.
+Ids and addresses cannot be derived, so they must be there letter for letter.
+"""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from engine.calling.style import in_context
+from engine.calling.wording import shown_outcome
+from engine.tools.search.text import words
+from engine.tools.signature import signature
+from engine.tools.tool import ChatTool
+from engine.tools.toolkit import ChatToolKit
+from engine.turn import CallState, Turn
+
+SURE_TEXT = 0.7  # the chance that the model gave to the whole value
+SURE_NUMBER = 0.9
+LIKELY = 0.4  # enough for a count, which may be spelt out, and for a number worked out from others
+LARGEST_COUNT = 20
+HANDLE_WORDS = {"id", "ids", "uuid", "number", "code", "key", "ref", "reference", "email", "address", "url", "sku"}
+
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_ADDRESS = re.compile(r"(?:\w+://(?:www\.)?(\S+?)/?|([^\s@]+@[^\s@]+))")
+
+
+class Evidence:
+    def __init__(self, turns: Sequence[Turn], instructions: str, enabled: ChatToolKit) -> None:
+        turns = in_context(turns)
+        calls = [call for turn in turns for call in turn.calls if call.state is CallState.DONE]
+        earlier = [turn.answer for turn in turns[:-1]] + [json.dumps(call.arguments) for call in calls]
+        self._results = "\n".join(map(shown_outcome, calls)).casefold()
+        said = [instructions, turns[0].recap or "", *(turn.request for turn in turns), *earlier, self._results]
+        self._text = "\n".join(said).casefold()
+        self._dates = " ".join(note for turn in turns for note in (turn.steps[0].notes[:1] if turn.steps else ()))
+        self._enabled = enabled
+
+    def made_up(self, tool: ChatTool, arguments: Mapping[str, Any], certainty: Mapping[str, float]) -> list[str]:
+        """`certainty` lacks an argument where the backend gives no odds."""
+        properties = tool.parameters.get("properties", {})
+        return [
+            name
+            for name, value in arguments.items()
+            if isinstance(schema := properties.get(name), dict)
+            and "enum" not in schema
+            and value != schema.get("default")
+            and self._is_made_up(tool, name, value, certainty.get(name, 1.0))
+        ]
+
+    def suppliers(self, tool: ChatTool, parameter: str) -> list[ChatTool]:
+        """Only for a handle. Looking up an amount or a name would be guessing what the user meant."""
+        described = tool.parameters.get("properties", {}).get(parameter, {}).get("description", "")
+        is_handle = words(parameter)[-1:] and (
+            words(parameter)[-1] in HANDLE_WORDS or HANDLE_WORDS & set(words(described))
+        )
+        return self._enabled.suppliers(tool, parameter) if is_handle else []
+
+    def _is_made_up(self, tool: ChatTool, name: str, value: Any, certainty: float) -> bool:
+        if isinstance(value, list):
+            return bool(value) and all(self._is_made_up(tool, name, item, certainty) for item in value)
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            return False
+        text = str(value).strip().casefold()
+        if address := _ADDRESS.fullmatch(text):
+            return (address[1] or address[2]) not in self._text
+        if self.suppliers(tool, name):  # "the desk lamp" is a name to look up, not a product's id
+            looks_like_one = any(map(str.isdigit, text)) or str(value).isupper()
+            return not (_holds(self._results, text) or (looks_like_one and _holds(self._text, text)))
+        if not isinstance(value, str):
+            return self._is_made_up_number(value, certainty)
+        if _holds(self._text, text):
+            return False
+        known = set(words(f"{self._text} {self._dates}"))
+        found = [word in known for word in words(text)]
+        is_composed = " " in text or not any(map(str.isalpha, text))  # a sentence, a sum or a date
+        if any(found) if is_composed else (found and all(found) and "_" not in text):
+            return False
+        return certainty < (LIKELY if _holds(signature(tool).casefold(), text) else SURE_TEXT)
+
+    def _is_made_up_number(self, value: float, certainty: float) -> bool:
+        written = _NUMBER.findall(self._text)
+        digits = {re.sub(r"\D", "", number).strip("0") for number in written}  # 1.250,50 and 5% and 2k too
+        if re.sub(r"\D", "", str(value)).strip("0") in digits:
+            return False
+        is_count = value == int(value) and abs(value) <= LARGEST_COUNT
+        return certainty < (LIKELY if is_count else SURE_NUMBER)
+
+
+def _holds(text: str, value: str) -> bool:
+    return bool(value) and re.search(rf"(?<![a-z\d]){re.escape(value)}(?![a-z\d])", text) is not None

@@ -1,0 +1,28 @@
+"""What `models check` found out about a model's habits. The defaults trust the model."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from engine.jsonfile import editing_json, read_json
+from engine.paths import home
+
+EVEN_ODDS = 0.5
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    least_need: float | None = None  # a message whose `tool_need` is lower is offered no tools
+    further_call: float = EVEN_ODDS  # the odds that a call must have once nothing seems left to do
+
+
+def _path() -> Path:
+    return home() / "thresholds.json"
+
+
+def load_thresholds(fingerprint: str) -> Thresholds:
+    return Thresholds(**read_json(_path()).get(fingerprint, {}))
+
+
+def save_thresholds(fingerprint: str, thresholds: Thresholds) -> None:
+    with editing_json(_path()) as stored:
+        stored[fingerprint] = asdict(thresholds)
