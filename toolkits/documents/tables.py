@@ -1,6 +1,7 @@
 """A sheet as people save it, read as named columns."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,16 @@ def read_table(path: Path | str, sheet: str | None = None) -> Table:
         return _table(grid, path.name, ".", is_csv=False)
     grid, separator = csv_grid(decode(data, path.name), path.name)
     return _table(grid, path.name, "." if separator == "," else "", is_csv=True)
+
+
+def folded(text: str) -> str:
+    """Without the differences that a reader ignores: case, spacing, character width, how an accent is stored."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def label_key(text: str) -> str:
+    """The same for two cells that name one thing, such as "Acme Inc." and "ACME Inc"."""
+    return folded(text).removesuffix(".") or text
 
 
 def _only_table(grids: dict[str, Grid], name: str) -> Grid:
@@ -113,7 +124,7 @@ def _column_names(header: list[str], indexes: list[int]) -> dict[str, int]:
 
 def _named(name: str, names: Collection[str], kind: str) -> str:
     def loose(text: str) -> str:
-        return re.sub(r"[\s_\"'`-]+", "", text).casefold()
+        return re.sub(r"[\s_\"'`-]+", "", folded(text))
 
     matches = [name] if name in names else [real for real in names if loose(real) == loose(name)]
     if len(matches) != 1:

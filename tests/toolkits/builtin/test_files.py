@@ -141,3 +141,11 @@ def test_different_currencies_are_not_added(folder):
     (folder / "mixed.csv").write_text("Item,Cost\nTea,$4\nJam,£2\n", encoding="utf-8")
     with pytest.raises(ToolError, match=r"mixes \$ and £"):
         files.total_column("mixed.csv", "Cost")
+
+
+def test_labels_that_read_alike_are_one_group(folder):
+    labels = ["Café Inc", "Cafe\u0301 Inc", "Ｃａｆé  INC", "café inc."]
+    (folder / "firms.csv").write_text("Firm,Amount\n" + "".join(f"{label},1\n" for label in labels), "utf-8")
+    assert files.total_column("firms.csv", "Amount", group_by="Firm")["Café Inc"]["total"] == 4
+    for condition in ("Firm = Café Inc", "Firm contains café"):
+        assert files.count_rows("firms.csv", condition) == {"count": 4}

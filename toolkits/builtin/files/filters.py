@@ -8,6 +8,7 @@ from typing import Any
 
 from engine.errors import ToolError
 from toolkits.documents import DocumentError, Table
+from toolkits.documents.tables import folded, label_key
 from toolkits.documents.values import dates, numbers, parse_date, parse_number
 
 ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
@@ -56,9 +57,10 @@ def _test(table: Table, comparison: str) -> list[bool]:
     if sign in ORDERINGS:
         cells, wanted = _typed(table, column, value)
         return [cell is not None and ORDERINGS[sign](cell, wanted) for cell in cells]
-    texts = [row.cells[column].casefold() for row in table.rows]
     if sign == "contains":
-        return [value.casefold() in text for text in texts]
+        part = folded(value)
+        return [part in folded(row.cells[column]) for row in table.rows]
+    texts = [label_key(row.cells[column]) for row in table.rows]
     return [equal == (sign in ("=", "==")) for equal in _equal(table, column, value, texts)]
 
 
@@ -68,9 +70,10 @@ def _equal(table: Table, column: str, value: str, texts: list[str]) -> list[bool
     if (number := parse_number(value, ".")) is not None and not any(re.match(r"0\d", text) for text in [value, *texts]):
         with suppress(DocumentError):  # a column of codes, compared as text below
             return [cell == number for cell in numbers(table, column)]
-    if value.casefold() not in texts and re.search(r"(?i) or |\)$", value):
+    wanted = label_key(value)
+    if wanted not in texts and re.search(r"(?i) or |\)$", value):
         raise ToolError(f"No {column} is “{value}”. For several values write: {column} = a or {column} = b.")
-    return [text == value.casefold() for text in texts]
+    return [text == wanted for text in texts]
 
 
 def _typed(table: Table, column: str, value: str) -> tuple[list[Any], Any]:

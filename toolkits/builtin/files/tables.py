@@ -7,6 +7,7 @@ from engine.errors import ToolError
 from toolkits.builtin.files.filters import matching
 from toolkits.builtin.files.folders import Folders, granted_folders
 from toolkits.documents import Table, read_table
+from toolkits.documents.tables import label_key
 from toolkits.documents.values import numbers, units
 
 MAX_ROWS = 200
@@ -84,7 +85,7 @@ def _groups(table: Table, chosen: list[int], group_by: str) -> dict[str, list[in
     groups: dict[str, list[int]] = {}
     for index in chosen:
         label = table.rows[index].cells[column] or "(blank)"
-        groups.setdefault(labels.setdefault(label.casefold(), label), []).append(index)
+        groups.setdefault(labels.setdefault(label_key(label), label), []).append(index)
     return groups
 
 
