@@ -66,7 +66,7 @@ class ToolDelegate(QStyledItemDelegate):
         if not isinstance(row, ProblemRow):
             return QSize(0, theme.scaled(34 if isinstance(row, ToolkitRow) else 44))
         metrics, width = QFontMetrics(theme.font("small")), self._view.viewport().width() - INDENT - 8
-        height = metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, row.label[:500]).height()
+        height = metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, row.label).height()
         return QSize(0, min(height, metrics.lineSpacing() * PROBLEM_LINES) + 6)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
@@ -79,7 +79,7 @@ class ToolDelegate(QStyledItemDelegate):
         if isinstance(row, ProblemRow):
             painter.setFont(theme.font("small"))
             painter.setPen(theme.color("warning"))
-            painter.drawText(box.adjusted(INDENT, 2, -8, -4), Qt.TextFlag.TextWordWrap, row.label[:500])
+            painter.drawText(box.adjusted(INDENT, 2, -8, -4), Qt.TextFlag.TextWordWrap, row.label)
         elif isinstance(row, ToolkitRow):
             self._paint_toolkit(painter, box, row)
         else:
@@ -92,8 +92,9 @@ class ToolDelegate(QStyledItemDelegate):
             paint_dot(painter, pin_box(box).center() + QPoint(4, 1))
         line, small = box.adjusted(INDENT, 0, -56, 0), theme.font("small")
         room = line.adjusted(0, 0, -QFontMetrics(small).horizontalAdvance(row.aside) - 9, 0)
+        troubled = row.toolkit.state in (State.FAILED, State.NEEDS_SETUP)
         width = paint_text(painter, room, row.toolkit.title, theme.font(bold=True))
-        paint_text(painter, line.adjusted(width + 8, 2, 0, 0), row.aside, small, "muted")
+        paint_text(painter, line.adjusted(width + 8, 2, 0, 0), row.aside, small, "warning" if troubled else "muted")
         paint_switch(painter, switch_box(box), row.on)
 
     def _paint_tool(self, painter: QPainter, box: QRect, row: ToolRow, pointed_at: bool) -> None:

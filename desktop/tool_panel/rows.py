@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from toolkits.views import Permission, State, ToolkitView, ToolView
 
-_STATES = {State.LOADING: "loading…", State.NEEDS_SETUP: "needs setup", State.OFFLINE: "off while offline"}
+LONGEST_CAUSE = 100
+_STATES = {
+    State.LOADING: "loading…",
+    State.NEEDS_SETUP: "needs setup",
+    State.OFFLINE: "off while offline",
+    State.FAILED: "failed",
+}
 _MARKS = {Permission.ASK: "asks", Permission.ALLOW: "allowed"}
 
 
@@ -87,11 +93,17 @@ def panel_rows(toolkits: Iterable[ToolkitView], unfolded: Collection[str], query
         is_open = bool(words) or toolkit.key in unfolded
         yield ToolkitRow(toolkit, is_open)
         if toolkit.error:
-            yield ProblemRow(toolkit, f"{toolkit.error.summary} Open", str(toolkit.error))
+            yield ProblemRow(toolkit, _pointer(toolkit.error.summary), str(toolkit.error))
         elif toolkit.state is State.NEEDS_SETUP:
-            yield ProblemRow(toolkit, f"{toolkit.needs} Open", toolkit.needs)
+            yield ProblemRow(toolkit, _pointer(toolkit.needs), toolkit.needs)
         if is_open:
             yield from (ToolRow(toolkit, tool) for tool in tools)
+
+
+def _pointer(trouble: str) -> str:
+    """The cause alone. The toolkit's page has the rest."""
+    cause = trouble.partition(". ")[0].rstrip(".")
+    return f"{cause[:LONGEST_CAUSE]}{'…' if len(cause) > LONGEST_CAUSE else '.'} Open"
 
 
 def _matches(words: list[str], *texts: str) -> bool:

@@ -11,9 +11,9 @@ from desktop.tool_panel.model import INDENT, ToolDelegate, ToolListModel, pin_bo
 from desktop.tool_panel.rows import ProblemRow, Row, ToolkitRow, ToolRow, panel_rows
 from engine.errors import ChainringError
 from toolkits.registry import ToolRegistry
-from toolkits.views import Permission, State
+from toolkits.views import Permission, State, ToolkitView
 
-UNFOLDED_AT_FIRST = 12  # a toolkit that is on starts open if it has no more tools than this
+UNFOLDED_AT_FIRST = 12  # a toolkit that works starts open if it has no more tools than this
 
 
 class ToolList(QListView):
@@ -43,11 +43,7 @@ class ToolList(QListView):
 
     def refresh(self) -> None:
         toolkits = sorted(self._registry.toolkits(), key=lambda toolkit: not toolkit.removable)  # the user's own first
-        unfolded = {
-            toolkit.key
-            for toolkit in toolkits
-            if self._unfolded.get(toolkit.key, toolkit.on and len(toolkit.tools) <= UNFOLDED_AT_FIRST)
-        }
+        unfolded = {toolkit.key for toolkit in toolkits if self._unfolded.get(toolkit.key, self._starts_open(toolkit))}
         current, position = self._current(), self.verticalScrollBar().value()
         self.tools.show_rows(list(panel_rows(toolkits, unfolded, self._query)))
         if current:
@@ -103,6 +99,9 @@ class ToolList(QListView):
             lambda: self.toolkit_requested.emit(row.toolkit.key),
         )
         menu.popup(event.globalPos())
+
+    def _starts_open(self, toolkit: ToolkitView) -> bool:
+        return toolkit.state in (State.READY, State.LOADING) and toolkit.on and len(toolkit.tools) <= UNFOLDED_AT_FIRST
 
     def _current(self) -> Row | None:
         index = self.currentIndex()

@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeyEvent
 
 from desktop.tool_panel.rows import ProblemRow, Row, ToolkitRow
 from desktop.tool_panel.tool_list import ToolList
+from toolkits.views import ToolkitView
 
 RowKey = tuple[str, ...]  # a toolkit's key, and perhaps the name of one of its tools
 
@@ -17,11 +18,17 @@ class ToolChooser(ToolList):
         self._make_current(key)
         self.viewport().update()
 
+    def unfold(self, key: str) -> None:
+        self._unfolded[key] = True
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         before = self.currentIndex().row()
         super().keyPressEvent(event)
         if self.currentIndex().row() != before and (row := self._current()) and not isinstance(row, ProblemRow):
             self.chosen.emit(row.key)
+
+    def _starts_open(self, toolkit: ToolkitView) -> bool:
+        return False
 
     def _open(self, row: Row) -> None:
         if isinstance(row, ToolkitRow):

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from desktop.theme import theme
-from desktop.tools.parts import EFFECTS, EnvironmentField, FormDialog, counted, group, say
+from desktop.theme.look import RESOURCES
+from desktop.tools.parts import EFFECTS, EnvironmentField, FormDialog, counted, group
 from desktop.widgets import STRETCH, Button, Label, plain_tooltip, row
 from desktop.widgets.text_box import TextBlock
 from toolkits.registry import ToolRegistry
@@ -12,6 +13,7 @@ from toolkits.scripts.inspection import Inspection
 from toolkits.scripts.provider import script_key
 from toolkits.views import Permission
 
+FUNCTIONS_IN_VIEW = 8
 SIBLINGS_NAMED = 12
 
 
@@ -30,7 +32,7 @@ class ConsentDialog(FormDialog):
         self.body.addWidget(Label(warning + _siblings(found), "muted", wrap=True))
         if found.problem:
             self.body.addWidget(Label(found.problem.summary, "error", wrap=True, selectable=True))
-        self.body.addWidget(self._function_section(), 1)
+        self.body.addWidget(self._function_section())
         self.body.addWidget(self._packages)
         self.body.addWidget(self.environment)
         self.environment.path.textChanged.connect(self._describe_packages)
@@ -54,6 +56,7 @@ class ConsentDialog(FormDialog):
     def _function_list(self) -> QTreeWidget:
         tree = QTreeWidget()
         tree.setAccessibleName("Functions that may run unasked")
+        tree.setStyleSheet(_tick_style())
         tree.setColumnCount(3)
         tree.setHeaderHidden(True)
         tree.setRootIsDecorated(False)
@@ -71,10 +74,9 @@ class ConsentDialog(FormDialog):
             self._items.append(item)
         tree.addTopLevelItems(self._items)
         tree.header().resizeSections(QHeaderView.ResizeMode.ResizeToContents)
+        tree.setColumnWidth(0, tree.columnWidth(0) + 24)  # the measure leaves out the styled tick box
         tree.setColumnWidth(2, 0)  # the last column stretches
-        tree.setMinimumHeight(tree.sizeHintForRow(0) * min(len(self._items), 7) + 4)
-        tree.setSizeAdjustPolicy(QTreeWidget.SizeAdjustPolicy.AdjustToContents)
-        tree.setMaximumHeight(tree.minimumHeight())
+        tree.setFixedHeight(max(tree.sizeHintForRow(0), 0) * min(len(self._items), FUNCTIONS_IN_VIEW) + 4)
         return tree
 
     def _function_section(self) -> QWidget:
@@ -93,11 +95,22 @@ class ConsentDialog(FormDialog):
     def _describe_packages(self) -> None:
         names = ", ".join(self._found.dependencies)
         verb = "Your environment must have" if self.environment.path.text().strip() else "Installs, with uv"
-        say(self._packages, f"{verb}: {names}" if names else "It lists no packages to install.")
+        self._packages.setText(f"{verb}: {names}" if names else "It lists no packages to install.")
+
+
+def _tick_style() -> str:
+    """Fusion fills a tick box with the view's background, and a transparent one comes out black."""
+    tick, line = (RESOURCES / "icons/check.svg").as_posix(), theme.hex("muted")
+    return (
+        f"QTreeView::indicator {{ width: 14px; height: 14px; border: 1px solid {line}; border-radius: 4px; }}"
+        f'QTreeView::indicator:checked {{ image: url("{tick}"); border-color: {theme.hex("accent")};'
+        f" background: {theme.hex('accent_soft')}; }}"
+        f"QTreeView::item:focus {{ background: {theme.hex('hover')}; color: {theme.hex('text')}; }}"
+    )
 
 
 def _siblings(found: Inspection) -> str:
     root = found.path if found.path.is_dir() else found.path.parent
     names = [str(file.relative_to(root)) for file in found.files if file != found.path]
     more = f" and {len(names) - SIBLINGS_NAMED} more" if len(names) > SIBLINGS_NAMED else ""
-    return f" That includes {', '.join(names[:SIBLINGS_NAMED])}{more}." if names else ""
+    return f" These files run too: {', '.join(names[:SIBLINGS_NAMED])}{more}." if names else ""

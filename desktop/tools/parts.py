@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from desktop.widgets import STRETCH, Banner, Button, Label, column, row
@@ -89,6 +90,14 @@ class FormDialog(QDialog):
         self.setLayout(layout)
         self.submit_button.setDefault(True)
         self.finished.connect(self.deleteLater)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.fit()
+
+    def fit(self) -> None:
+        """Wrapped text has its true height only once it is laid out."""
+        QTimer.singleShot(0, self, lambda: self.resize(self.width(), self.heightForWidth(self.width())))
 
     def submit(self) -> None:
         raise NotImplementedError

@@ -46,6 +46,7 @@ class ToolsScreen(Surface):
 
     def show_toolkit(self, key: str) -> None:
         self.search.clear()
+        self.list.unfold(key)
         self._refresh()
         self._choose((key,))
 

@@ -43,6 +43,7 @@ class ServerDialog(FormDialog):
         self.way.show_value("url" if config.url else "command")
         self.way.edited.connect(self._show_way)
         self._show_way()
+        (self.way if editing else self.name).setFocus()
 
     def submit(self) -> None:
         configs = parse_servers(self.json.toPlainText()) if self.way.currentData() == "json" else [self._config()]
@@ -66,11 +67,12 @@ class ServerDialog(FormDialog):
         pasted = group(labelled("JSON", self.json, "The mcpServers block that other clients use. It may hold several."))
         self._parts = {group(identity): ("command", "url"), program: ("command",), address: ("url",), pasted: ("json",)}
         warning = Label(_WARNING, "caption", wrap=True)
-        self.body.addWidget(group(labelled("Add from", self.way), *self._parts, STRETCH, warning, spacing=12))
+        self.body.addWidget(group(labelled("Kind", self.way), *self._parts, STRETCH, warning, spacing=12))
 
     def _show_way(self) -> None:
         for part, ways in self._parts.items():
             part.setVisible(self.way.currentData() in ways)
+        self.fit()
 
     def _config(self) -> ServerConfig:
         entry: dict[str, object] = {"timeout": self.timeout.value()}

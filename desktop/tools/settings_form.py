@@ -18,7 +18,7 @@ class SettingsForm(QWidget):
         self.fields: dict[str, Field] = {}
         self.task: Task | None = None
         self.banner, self.status = Banner(), Label("Reading the settings…", "muted", wrap=True)
-        self._cancel = Button("Cancel", "link", lambda: self.task and self.task.cancel())
+        self._cancel = Button("Cancel", "link", lambda: self.task.cancel() if self.task else None)
         self._body = column()
         progress = row(self.status, self._cancel)
         progress.setStretch(0, 1)
@@ -67,7 +67,7 @@ class SettingsForm(QWidget):
             settings = self._kind.checked(values)
             settings.save()
             try:
-                return settings.actions()[action]() if action else "Saved."
+                return settings.actions()[action]() if action else self._saved()
             finally:
                 self._registry.refresh()
 
@@ -78,6 +78,10 @@ class SettingsForm(QWidget):
         self.task = run_task(
             self, lambda stop, report: work(), self._finish, self._fail, on_stopped=lambda: self._finish("Cancelled.")
         )
+
+    def _saved(self) -> str:
+        toolkit = self._registry.toolkit(self._key)
+        return "Saved." if toolkit and toolkit.on else "Saved. Switch the toolkit on to use it."
 
     def _finish(self, message: str) -> None:
         self.task = None

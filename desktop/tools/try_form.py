@@ -2,10 +2,11 @@
 
 from PySide6.QtWidgets import QWidget
 
-from desktop.tools.parts import say
-from desktop.transcript.folds import CallCard
-from desktop.widgets import Banner, Button, Label, Task, clear, column, row, run_task
+from desktop.tools.parts import counted, say
+from desktop.transcript.wording import call_summary
+from desktop.widgets import STRETCH, Banner, Button, Card, CopyButton, Label, Task, clear, column, row, run_task
 from desktop.widgets.schema_form import SchemaForm
+from desktop.widgets.text_box import TextBlock, cut_for_display
 from engine.errors import ArgumentError
 from engine.tools.tool import ChatTool
 from engine.turn import Call
@@ -56,8 +57,11 @@ class TryForm(QWidget):
     def _finish(self, call: Call) -> None:
         self.task = None
         self._show_button()
-        self._outcome.addWidget(card := CallCard(call))
-        card.header.setChecked(True)
+        text = call.outcome
+        size = f"Result · {counted(len(text), 'character')} · {call.seconds:.2f} s"
+        heading = row(Label(call_summary(call) if call.error else size, "caption"), STRETCH, CopyButton(lambda: text))
+        body = TextBlock(cut_for_display(text), "code")
+        self._outcome.addWidget(Card(heading, body, tone="error" if call.error else "plain", margins=(14, 8, 8, 12)))
 
     def _fail(self, message: str) -> None:
         self.task = None

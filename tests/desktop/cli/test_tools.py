@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from desktop.cli.tools import app
 from engine.errors import ChainringError
+from tests.toolkits.loopback import only_loopback, serve  # noqa: F401
 
 
 def run(*arguments):
@@ -20,6 +21,12 @@ def test_list_says_which_tools_are_on():
 def test_run_prints_the_result_of_a_function_in_a_file(tmp_path):
     (tmp_path / "tools.py").write_text("def pair(n: int):\n    print('noise')\n    return [n, 'é']", encoding="utf-8")
     assert run("run", "pair", '{"n": "2"}', "--tools", str(tmp_path / "tools.py")) == '[2, "é"]\n'
+
+
+def test_run_opens_an_intranet_name_since_the_user_typed_it(serve, only_loopback):  # noqa: F811
+    site = serve({"/": b"<p>Lunch is at noon.</p>"})
+    address = f"http://wiki.example.com:{site.server_port}/"
+    assert "Lunch is at noon." in run("run", "webscrape", json.dumps({"url": address}), "--tools", "web")
 
 
 @pytest.mark.parametrize(

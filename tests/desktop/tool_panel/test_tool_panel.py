@@ -62,3 +62,13 @@ def test_a_broken_file_and_two_tools_with_one_name_are_explained(launch, shop):
     shown = "\n".join(labels(launch(shop, broken, twin)))
     assert "broken.py, line 1" in shown
     assert "Two tools are named count_reams" in shown
+
+
+def test_a_toolkit_that_needs_setup_leads_to_its_page(launch):
+    app = launch("pitchbook")
+    panel = app.window.tool_panel
+    panel.search.setText("pitchbook")
+    place = panel.list.visualRect(index_of(app, "Fill in its settings: API key. Open")).center()
+    with app.qtbot.waitSignal(panel.toolkit_requested) as request:
+        app.qtbot.mouseClick(panel.list.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert request.args == ["builtin:pitchbook"]

@@ -1,9 +1,4 @@
-import socket
-from email import message_from_bytes, policy
-
 import pytest
-from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
 
 from engine.errors import ToolError
 from engine.network import OfflineError
@@ -11,54 +6,6 @@ from engine.settings import update_settings
 from toolkits.builtin.email import Settings, send_email
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data is deprecated")  # aiosmtpd warns about itself
-
-
-class Inbox(list):
-    hangs_up = False
-
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        if address.startswith("nobody@"):
-            return "550 No such user"
-        envelope.rcpt_tos.append(address)
-        return "250 OK"
-
-    async def handle_DATA(self, server, session, envelope):
-        self.append((envelope.rcpt_tos, message_from_bytes(envelope.content, policy=policy.default)))
-        if self.hangs_up:
-            server.transport.abort()
-        return "250 OK"
-
-
-def check_password(server, session, envelope, mechanism, login):
-    return AuthResult(success=(login.login, login.password) == (b"jo@example.com", b"hunter2"), handled=False)
-
-
-@pytest.fixture
-def mail_server(tls):
-    servers = []
-
-    def start(security="STARTTLS", password="hunter2", encrypts=True):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        inbox = Inbox()
-        options = {"ssl_context" if security == "TLS" else "tls_context": tls if encrypts else None}
-        server = Controller(
-            inbox,
-            "127.0.0.1",
-            port,
-            server_hostname="mail",
-            authenticator=check_password,
-            auth_require_tls=False,
-            **options,
-        )
-        server.start()
-        servers.append(server)
-        Settings(sender="Jo <jo@example.com>", host="127.0.0.1", port=port, security=security, password=password).save()
-        return inbox
-
-    yield start
-    for server in servers:
-        server.stop()
 
 
 @pytest.mark.parametrize("security", ["STARTTLS", "TLS"])

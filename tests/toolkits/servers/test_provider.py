@@ -9,10 +9,12 @@ import psutil
 import pytest
 
 from engine.errors import ArgumentError, Stopped, ToolError
+from engine.network import connection_log
 from engine.settings import update_settings
 from engine.stop import StopToken, running_call_stop
 from engine.tools.effect import Effect
 from tests.keyrings import MemoryKeyring, use_keyring
+from tests.toolkits.servers.session_server import session_server
 from tests.toolkits.waiting import until
 from toolkits.servers.config import ServerConfig, parse_servers
 from toolkits.views import State
@@ -82,6 +84,28 @@ def test_a_server_over_http_needs_its_header_and_the_network(http_address, regis
     update_settings(offline=True)
     assert "add" not in registry.enabled()
     assert registry.toolkit(key).state is State.OFFLINE
+
+
+def test_a_call_in_an_expired_session_runs_once_in_a_new_one(registry):
+    with session_server() as server:
+        registry.add_server(ServerConfig("remote", url=server.url))
+        first = call(registry, "session")
+        server.sessions.clear()
+        assert call(registry, "session") != first
+        assert server.calls == 2
+        registry.close()
+
+
+def test_every_request_is_logged_and_none_follows_the_offline_switch(registry, monkeypatch):
+    with session_server() as server:
+        monkeypatch.setenv("WIKI", server.url)
+        key = registry.add_server(ServerConfig("remote", url="${WIKI}"))
+        call(registry, "session")
+        update_settings(offline=True)
+        registry.load()
+        assert registry.toolkit(key).state is State.OFFLINE
+        assert "DELETE" not in server.methods  # even the goodbye would be a connection
+        assert [entry.address for entry in connection_log()] == [server.url.removesuffix("/mcp")] * len(server.methods)
 
 
 def test_paged_and_changing_lists_and_unusual_schemas(registry):
