@@ -7,9 +7,12 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from desktop.theme import icon, theme
+from desktop.instance import Instance
+from desktop.theme import theme
+from desktop.theme.icons import APP_ICON
 from desktop.widgets import choose
 from desktop.widgets.task import explain
 from desktop.window import MainWindow
@@ -30,8 +33,12 @@ def open_window(tools: Sequence[str]) -> int:
     application = QApplication.instance() or QApplication(sys.argv[:1])
     QApplication.setApplicationName("Chainring")
     QApplication.setDesktopFileName("chainring")
-    QApplication.setWindowIcon(icon("ring", "accent", 64))
+    QApplication.setWindowIcon(QIcon(str(APP_ICON)))
     _log_to_file()
+    instance = Instance()
+    if not instance.claim(tools):
+        print("Chainring is already open. Its window has come to the front.", file=sys.stderr)
+        return 0
     workspace = open_workspace(registry)
     if workspace is None:
         return 1
@@ -39,9 +46,12 @@ def open_window(tools: Sequence[str]) -> int:
         window = MainWindow(workspace)
         sys.excepthook = lambda kind, error, traceback: window.show_error(explain(error))
         _close_on_signals(window)
+        window.started.connect(instance.listen)
+        instance.summoned.connect(window.summon)
         window.show()
         status = application.exec()
         window.close()  # the system can end the loop without closing it
+        instance.release()
         return status
 
 

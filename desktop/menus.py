@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenuBar
+from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
 
 Keys = QKeySequence.StandardKey
 
@@ -16,14 +16,17 @@ class Command(NamedTuple):
 
 
 def fill_menu_bar(bar: QMenuBar, menus: Mapping[str, Sequence[Command | None]]) -> None:
-    """None stands for a separator."""
     for title, commands in menus.items():
-        menu = bar.addMenu(title)
-        for command in commands:
-            if command is None:
-                menu.addSeparator()
-            else:
-                _bind(menu.addAction(command.title), command)
+        fill_menu(bar.addMenu(title), commands)
+
+
+def fill_menu(menu: QMenu, commands: Sequence[Command | None]) -> None:
+    """None stands for a separator."""
+    for command in commands:
+        if command is None:
+            menu.addSeparator()
+        else:
+            _bind(menu.addAction(command.title), command)
 
 
 def edit_commands() -> list[Command | None]:

@@ -1,6 +1,6 @@
 """Runs each chat's turn on a thread, and turns the engine's events into signals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -13,9 +13,10 @@ from desktop.widgets.task import Report, Task, explain, run_task
 from desktop.workspace import Workspace
 from engine.conversation import Conversation
 from engine.errors import ChainringError, Stopped
-from engine.events import Event, Failed, TextDelta, ThinkingDelta
+from engine.events import CallProgressed, Event, Failed, TextDelta, ThinkingDelta
 from engine.stop import StopToken
-from engine.turn import Call, Turn, TurnState
+from engine.store.chats import ChatStore, Draft
+from engine.turn import Attachment, Call, Turn, TurnState
 
 Opening = Callable[[Conversation], object]
 
@@ -32,6 +33,8 @@ class LiveReply:
         last = self.events[-1] if self.events else None
         if isinstance(event, TextDelta | ThinkingDelta) and isinstance(last, type(event)):
             self.events[-1] = type(event)(last.text + event.text)
+        elif isinstance(event, CallProgressed) and isinstance(last, CallProgressed) and last.call.id == event.call.id:
+            self.events[-1] = event
         else:
             self.events.append(event)
 
@@ -42,7 +45,7 @@ class Replies(QObject):
     began = Signal(str, object)  # the branch's last two turns, as saved
     progressed = Signal(str, object)  # an Event: one for each token
     ended = Signal(str, object)  # the Turn: answered, stopped, failed or waiting
-    refused = Signal(str, str, str)  # why, and the message that the user must get back
+    refused = Signal(str, str, object)  # why, and the Draft that the user must get back
 
     def __init__(self, workspace: Workspace, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -52,11 +55,16 @@ class Replies(QObject):
     def live(self, chat_id: str) -> LiveReply | None:
         return self._live.get(chat_id)
 
-    def ask(self, chat_id: str, message: str) -> None:
-        self._start(chat_id, lambda conversation: conversation.ask(message), message)
+    def ask(self, chat_id: str, draft: Draft, attachments: Sequence[Attachment] = (), assistant: str = "") -> None:
+        self._start(chat_id, lambda conversation: conversation.ask(draft.text, attachments, assistant), draft)
 
-    def redo(self, chat_id: str, turn_id: str, message: str | None = None) -> None:
-        self._start(chat_id, lambda conversation: conversation.redo(turn_id, message), message or "")
+    def redo(self, chat_id: str, turn_id: str, message: str | None = None, assistant: str = "") -> None:
+        def branch_off(conversation: Conversation) -> None:
+            turn = conversation.redo(turn_id, message)
+            turn.assistant = assistant
+            turn.earlier_changes = _changes_of_versions(self._workspace.store, chat_id, turn)
+
+        self._start(chat_id, branch_off, Draft(message or ""))
 
     def resume(self, chat_id: str) -> None:
         self._start(chat_id, lambda conversation: None)
@@ -73,13 +81,13 @@ class Replies(QObject):
         if reply := self.live(chat_id):
             reply.task.cancel()
 
-    def _start(self, chat_id: str, opening: Opening, message: str = "") -> None:
+    def _start(self, chat_id: str, opening: Opening, unsent: Draft | None = None) -> None:
         if chat_id not in self._live:
             task = run_task(
                 self,
                 partial(_run_turn, self._workspace, chat_id, opening),
                 on_result=partial(self._end, chat_id),
-                on_error=partial(self._refuse, chat_id, message),
+                on_error=partial(self._refuse, chat_id, unsent or Draft()),
                 on_progress=partial(self._relay, chat_id),
             )
             self._live[chat_id] = LiveReply(task)
@@ -96,9 +104,18 @@ class Replies(QObject):
         del self._live[chat_id]
         self.ended.emit(chat_id, turn)
 
-    def _refuse(self, chat_id: str, message: str, reason: str) -> None:
+    def _refuse(self, chat_id: str, unsent: Draft, reason: str) -> None:
         del self._live[chat_id]
-        self.refused.emit(chat_id, reason, message)
+        self.refused.emit(chat_id, reason, unsent)
+
+
+def _changes_of_versions(store: ChatStore, chat_id: str, turn: Turn) -> list[Call]:
+    """What any version of the turn has changed. The user may have walked back to one that changed nothing."""
+    versions = (store.branch(chat_id, 1, until=other)[0] for other in store.versions(chat_id, turn.parent_id))
+    made = [
+        call for version in versions for call in version.tool_calls if call.effect.may_change and call.state.has_run
+    ]
+    return list({call.id: call for call in made + turn.earlier_changes}.values())
 
 
 def _run_turn(workspace: Workspace, chat_id: str, opening: Opening, stop: StopToken, report: Report) -> Turn:

@@ -1,48 +1,69 @@
 """The main window. It only connects the parts; none of them knows it."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtGui import QCloseEvent, QPaintEvent
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from desktop.chat.header import Header
 from desktop.chat.page import ChatPage
+from desktop.chat.titles import Titles
 from desktop.columns import Columns
-from desktop.menus import Command, Keys, edit_commands, fill_menu_bar
+from desktop.commands import toggle, window_menus
+from desktop.menus import fill_menu_bar
 from desktop.replies import Replies
+from desktop.sidebar.actions import ChatActions
 from desktop.sidebar.view import Sidebar
 from desktop.theme import theme
 from desktop.tool_panel.view import ToolPanel
 from desktop.widgets import Surface, column, join_tasks
+from desktop.widgets.files import local_paths
+from desktop.widgets.toast import Toast
 from desktop.workspace import Workspace
-from engine.settings import load_settings, update_settings
+from engine.errors import ChainringError
+from engine.settings import load_settings
+from toolkits.views import Kind
 
-TEXT_SCALES = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
+if TYPE_CHECKING:
+    from desktop.tools.screen import ToolsScreen
 
 
 class MainWindow(QMainWindow):
+    started = Signal()  # the user can type, so slower work may begin
+    closing = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setWindowTitle("Chainring")
+        self.setAcceptDrops(True)
+        self._workspace = workspace
         self._painted = self._welcomed = False
         self._builders: dict[str, Callable[[], QWidget]] = {
+            "Assistants": self._assistants_screen,
+            "Tools": self._tools_screen,
             "Models": self._models_screen,
             "Settings": self._settings_screen,
         }
         self.screens: dict[str, QWidget] = {}  # those built so far
-        self.replies = Replies(workspace, self)
+        self.replies, self.titles = Replies(workspace, self), Titles(workspace, self)
         self.sidebar, self.tool_panel = Sidebar(workspace.store, self._builders), ToolPanel(workspace.tools)
-        self.header, self.chat = Header(), ChatPage(workspace.store, workspace.tools, self.replies)
+        self.header = Header(workspace)
+        self.chat = ChatPage(workspace, self.replies, self.header.assistants.current)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.chat)
         middle = Surface()
         middle.setLayout(column(self.header, self.pages, spacing=0))
+        self.toast = Toast(middle)
+        self.chat_actions = ChatActions(workspace.store, self.toast)
         self._columns = Columns(self.sidebar, middle, self.tool_panel)
         self.setCentralWidget(self._columns)
         self._columns.restore_layout()
         self._connect()
-        self._add_menus()
+        fill_menu_bar(self.menuBar(), window_menus(self))
         self.chat.setFocus()
 
     def show_screen(self, name: str) -> None:
@@ -62,6 +83,28 @@ class MainWindow(QMainWindow):
         self.show_chat()
         self.chat.banner.show_message(message)
 
+    def summon(self, tools: list[str]) -> None:
+        """Come to the front for a second launch, and take its --tools."""
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+        registry = self._workspace.tools
+        for toolkit in registry.toolkits():
+            if toolkit.kind is Kind.BUILTIN and toolkit.source in tools:
+                registry.set_toolkit_on(toolkit.key, True)
+        self._add_toolkits([path for path in map(Path, tools) if path.is_absolute()])
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(local_paths(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = local_paths(event.mimeData())
+        toolkits = [path for path in paths if path.suffix.lower() == ".py" or path.is_dir()]
+        if files := [path for path in paths if path not in toolkits]:
+            self.show_chat()
+            self.chat.composer.tray.add(files)
+        QTimer.singleShot(0, self, lambda: self._add_toolkits(toolkits))  # a dialog would hold up the drag's source
+
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._painted:  # what can wait, waits until the user can type
             self._painted = True
@@ -70,68 +113,58 @@ class MainWindow(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self._painted:
             self.sidebar.reload()  # the command line may have added a chat or a model, or the day may have changed
+            self.chat.reader.catch_up()
             self.header.picker.refresh()
+            self.header.refresh_assistant()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._columns.save_layout()
         self.hide()
+        self.closing.emit()
         join_tasks()
+        for finish in (self.chat.drafts.save_now, self._workspace.store.erase_deleted):
+            with suppress(ChainringError):  # nobody is left to tell, and the next launch erases what is left
+                finish()
 
     def _fill_panels(self) -> None:
         if self.isVisible():
             self.tool_panel.load()
+            self.chat_actions.erase()  # what was deleted before a kill
             self.sidebar.reload()
+            self.header.refresh_assistant()
+            self.started.emit()
+
+    def _add_toolkits(self, paths: list[Path]) -> None:
+        if paths:
+            from desktop.tools.adding import add_toolkits
+
+            add_toolkits(self, self._workspace.tools, paths)
 
     def _connect(self) -> None:
         self.sidebar.new_chat_requested.connect(self.chat.new_chat)
         self.sidebar.chat_list.chosen.connect(self.chat.open_chat)
         self.sidebar.screen_requested.connect(self.show_screen)
+        self.sidebar.chat_list.menu_requested.connect(self.chat_actions.show_menu)
+        self.sidebar.chat_list.delete_requested.connect(self.chat_actions.delete)
+        self.sidebar.hits.chosen.connect(self.chat.open_hit)
+        self.chat_actions.changed.connect(self.sidebar.reload)
+        self.chat_actions.deleted.connect(self.chat.leave)
+        self.chat_actions.arrived.connect(self.chat.open_chat)
+        self.titles.made.connect(self.sidebar.reload)
+        self.replies.ended.connect(self.titles.note_reply)
         self.chat.opened.connect(self.show_chat)
-        self.chat.tools_offered.connect(self.tool_panel.mark_offered)
+        self.chat.reader.tools_offered.connect(self.tool_panel.mark_offered)
         self.replies.began.connect(lambda chat_id: self.sidebar.mark_busy(chat_id, True))
         self.replies.ended.connect(lambda chat_id: self.sidebar.mark_busy(chat_id, False))
-        self.header.sidebar_button.clicked.connect(lambda: _toggle(self.sidebar))
-        self.header.tools_button.clicked.connect(lambda: _toggle(self.tool_panel))
+        self.header.sidebar_button.clicked.connect(lambda: toggle(self.sidebar))
+        self.header.tools_button.clicked.connect(lambda: toggle(self.tool_panel))
+        self.tool_panel.manage_requested.connect(lambda: self.show_screen("Tools"))
+        self.tool_panel.toolkit_requested.connect(self._show_toolkit)
+        self.chat.assistant_found.connect(self.header.show_assistant)
+        self.header.assistant_shown.connect(self.chat.composer.edit.address)
+        self.header.assistants.manage_requested.connect(lambda: self.show_screen("Assistants"))
         self.header.picker.manage_requested.connect(lambda: self.show_screen("Models"))
         self.header.picker.readiness_checked.connect(self._welcome)
-
-    def _add_menus(self) -> None:
-        chat, chats = self.chat, self.sidebar.chat_list
-        file = [
-            Command("&New chat", chat.new_chat, [Keys.New]),
-            None,
-            Command("&Models", lambda: self.show_screen("Models"), ["Ctrl+Shift+M"]),
-            Command("&Settings", lambda: self.show_screen("Settings"), ["Ctrl+,", Keys.Preferences]),
-            None,
-            Command("&Quit", self.close, ["Ctrl+Q", Keys.Quit]),
-        ]
-        conversation = [
-            Command("&Write a message", self.show_chat, ["Ctrl+L"]),
-            Command("&Stop", chat.composer.stop, ["Esc", "Ctrl+."]),
-            Command("&Regenerate", chat.regenerate, ["Ctrl+R"]),
-            None,
-            Command("&Previous chat", lambda: chats.step(-1), ["Alt+Up", Keys.PreviousChild]),
-            Command("&Next chat", lambda: chats.step(1), ["Alt+Down", Keys.NextChild]),
-        ]
-        view = [
-            Command("Show or hide the &chats", lambda: _toggle(self.sidebar), ["Ctrl+B"]),
-            Command("Show or hide the &tools", lambda: _toggle(self.tool_panel), ["Ctrl+Shift+B"]),
-            Command("&Filter tools", self._find_tool, ["Ctrl+T"]),
-            None,
-            Command("&Larger text", lambda: self._zoom(1), [Keys.ZoomIn, "Ctrl+="]),
-            Command("&Smaller text", lambda: self._zoom(-1), [Keys.ZoomOut]),
-            Command("&Normal text size", lambda: self._zoom(0), ["Ctrl+0"]),
-        ]
-        fill_menu_bar(self.menuBar(), {"&File": file, "&Edit": edit_commands(), "&Chat": conversation, "&View": view})
-
-    def _find_tool(self) -> None:
-        self.tool_panel.show()
-        self.tool_panel.search.setFocus()
-
-    def _zoom(self, steps: int) -> None:
-        index = min(range(len(TEXT_SCALES)), key=lambda index: abs(TEXT_SCALES[index] - theme.scale))
-        scale = TEXT_SCALES[min(max(index + steps, 0), len(TEXT_SCALES) - 1)] if steps else 1.0
-        theme.apply(update_settings(text_scale=scale))
 
     def _welcome(self, model_is_ready: bool) -> None:
         """Only at launch, and never in the way of someone who has begun to work."""
@@ -145,6 +178,29 @@ class MainWindow(QMainWindow):
     def _apply_settings(self) -> None:
         theme.apply(load_settings())
         self.header.picker.refresh()
+
+    def _show_toolkit(self, key: str) -> None:
+        self.show_screen("Tools")
+        cast("ToolsScreen", self.screens["Tools"]).show_toolkit(key)
+
+    def _chat_with(self, assistant: str) -> None:
+        self.chat.new_chat()
+        self.header.show_assistant(assistant)
+
+    def _assistants_screen(self) -> QWidget:
+        from desktop.assistants.screen import AssistantsScreen
+
+        screen = AssistantsScreen(self._workspace)
+        screen.assistants_changed.connect(self.header.refresh_assistant)
+        screen.chat_requested.connect(self._chat_with)
+        return screen
+
+    def _tools_screen(self) -> QWidget:
+        from desktop.tools.screen import ToolsScreen
+
+        screen = ToolsScreen(self._workspace.tools, self._workspace.store)
+        self.closing.connect(screen.shutdown)
+        return screen
 
     def _models_screen(self) -> QWidget:
         from desktop.models.screen import ModelsScreen
@@ -163,7 +219,3 @@ class MainWindow(QMainWindow):
         screen.settings_changed.connect(self._apply_settings)
         theme.changed.connect(screen.refresh)
         return screen
-
-
-def _toggle(panel: QWidget) -> None:
-    panel.setVisible(panel.isHidden())

@@ -1,106 +1,43 @@
 """Where the user writes."""
 
-import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QMouseEvent, QTextCursor
-from PySide6.QtWidgets import QCompleter, QProgressBar, QStyledItemDelegate
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QFileDialog, QProgressBar
 
-from desktop.widgets import STRETCH, Card, IconButton, Label, row
-from desktop.widgets.text_box import GrowingEdit
+from desktop.chat.attachments import AttachmentTray, ReadAttachment
+from desktop.chat.message_edit import MessageEdit
+from desktop.widgets import STRETCH, Button, Card, IconButton, Label, row
+from desktop.widgets.files import local_paths
+from engine.store.chats import Draft
 from engine.turn import Timings
-
-_MENTION = re.compile(r"(?:^|\s)@([\w.\-]*)$")
-_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-
-
-class MessageEdit(GrowingEdit):
-    """Enter submits, Shift+Enter breaks the line, and `@` completes the name of a tool."""
-
-    submitted = Signal()
-
-    def __init__(self, tool_names: Callable[[], Iterable[str]]) -> None:
-        super().__init__(max_lines=10)
-        self.setProperty("bare", True)
-        self.setAccessibleName("Message")
-        self.setPlaceholderText("Message Chainring. Type @ to name a tool.")
-        self._tool_names, self._composing = tool_names, False
-        self._names = QStringListModel(self)
-        self.completer = QCompleter(self._names, self)
-        self.completer.setWidget(self)
-        self.completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        self.completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        self.completer.activated.connect(self._complete)
-        popup = self.completer.popup()
-        assert popup
-        self._popup = popup
-        popup.setProperty("popup", True)
-        popup.setItemDelegate(QStyledItemDelegate(popup))  # the completer's own ignores the style sheet
-
-    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
-        self._composing = bool(event.preeditString())
-        super().inputMethodEvent(event)
-
-    def focusNextPrevChild(self, forward: bool) -> bool:
-        return not self._popup.isVisible() and super().focusNextPrevChild(forward)  # Tab completes
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self._popup.isVisible() and event.key() in (*_ENTER, Qt.Key.Key_Tab, Qt.Key.Key_Escape):
-            event.ignore()  # the completer takes it
-        elif event.key() not in _ENTER:
-            super().keyPressEvent(event)
-            if event.text() or self._popup.isVisible():
-                self._suggest()
-        elif self._composing:
-            return
-        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.insertPlainText("\n")
-            self.ensureCursorVisible()
-        else:
-            self.submitted.emit()
-
-    def _mention(self) -> str | None:
-        cursor = self.textCursor()
-        cursor.setPosition(max(0, cursor.position() - 140), QTextCursor.MoveMode.KeepAnchor)
-        found = _MENTION.search(cursor.selectedText())
-        return found[1] if found else None
-
-    def _suggest(self) -> None:
-        typed = self._mention()
-        if typed is None:
-            self._popup.hide()
-            return
-        if not self._popup.isVisible():
-            self._names.setStringList(sorted(self._tool_names()))
-        if typed != self.completer.completionPrefix() or not self._popup.isVisible():
-            self.completer.setCompletionPrefix(typed)
-            self.completer.complete(self.cursorRect().adjusted(0, -4, 280, 4))
-            self._popup.setCurrentIndex(self.completer.completionModel().index(0, 0))
-
-    def _complete(self, name: str) -> None:
-        cursor = self.textCursor()
-        cursor.movePosition(
-            QTextCursor.MoveOperation.PreviousCharacter, QTextCursor.MoveMode.KeepAnchor, len(self._mention() or "")
-        )
-        cursor.insertText(f"{name} ")
 
 
 class Composer(Card):
-    sent = Signal(str)
+    sent = Signal(object, list)  # the Draft, and its files as attachments
+    changed = Signal()  # the draft
     stop_requested = Signal()
 
-    def __init__(self, tool_names: Callable[[], Iterable[str]]) -> None:
-        self.edit = MessageEdit(tool_names)
+    def __init__(self, tool_names: Callable[[], Iterable[str]], read_attachment: ReadAttachment) -> None:
+        self.edit, self.tray = MessageEdit(tool_names), AttachmentTray(read_attachment)
         self.button = IconButton("arrow-up", "Send", "primary", shape="round")
         self._meter, self._meter_text = QProgressBar(textVisible=False), Label(role="caption")
         self._meter.setFixedWidth(70)
         self._meter.setAccessibleName("Context used")
-        self.controls = row(STRETCH, self._meter, self._meter_text, 10, self.button, spacing=10)
-        super().__init__(self.edit, self.controls, tone="input", margins=(13, 11, 12, 10), spacing=6)
-        self._busy = self._stopping = self._send_when_stopped = False
+        attach = Button("+  Attach", "quiet", self.choose_files)
+        attach.setAccessibleName("Attach files")
+        self.controls = row(attach, STRETCH, self._meter, self._meter_text, 10, self.button, spacing=10)
+        super().__init__(self.tray, self.edit, self.controls, tone="input", margins=(13, 11, 12, 10), spacing=6)
+        self._busy = self._stopping = self._send_when_stopped = self._send_when_read = False
+        self.setAcceptDrops(True)
         self.setFocusProxy(self.edit)
         self.edit.submitted.connect(self._submit)
+        self.edit.textChanged.connect(self.changed)
+        self.edit.files_given.connect(self.tray.add)
+        self.tray.changed.connect(self._note_files)
+        self.tray.refused.connect(self._keep_unsent)
         self.button.clicked.connect(self._press)
         self.show_context(Timings())
 
@@ -108,10 +45,22 @@ class Composer(Card):
     def text(self) -> str:
         return self.edit.toPlainText()
 
+    @property
+    def draft(self) -> Draft:
+        return Draft(self.text, tuple(map(str, self.tray.paths)))
+
     def set_text(self, text: str) -> None:
-        self._send_when_stopped = False
+        self._keep_unsent()
         self.edit.setPlainText(text)
         self.edit.moveCursor(QTextCursor.MoveOperation.End)
+
+    def set_draft(self, draft: Draft) -> None:
+        self.set_text(draft.text)
+        self.tray.remove(self.tray.paths)
+        self.tray.add(map(Path, draft.files))
+
+    def choose_files(self) -> None:
+        self.tray.add(map(Path, QFileDialog.getOpenFileNames(self, "Attach files")[0]))
 
     def set_busy(self, busy: bool) -> None:
         send = self._send_when_stopped and not busy
@@ -137,6 +86,20 @@ class Composer(Card):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.edit.setFocus()
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(local_paths(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.tray.add(local_paths(event.mimeData()))
+
+    def _keep_unsent(self) -> None:
+        self._send_when_stopped = self._send_when_read = False
+
+    def _note_files(self) -> None:
+        self.changed.emit()
+        if self._send_when_read:
+            self._submit()
+
     def _press(self) -> None:
         if self._busy:
             self.stop()
@@ -144,9 +107,11 @@ class Composer(Card):
             self._submit()
 
     def _submit(self) -> None:
-        message = self.text.rstrip().lstrip("\n")  # the first line of pasted code keeps its indent
+        draft, attachments = Draft(self.edit.message, self.draft.files), self.tray.attachments
         if self._busy:
             self._send_when_stopped = self._stopping
-        elif message:
-            self.edit.clear()
-            self.sent.emit(message)
+        elif self.tray.is_reading:
+            self._send_when_read = True
+        elif draft != Draft():
+            self.set_draft(Draft())
+            self.sent.emit(draft, attachments)

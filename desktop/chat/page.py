@@ -1,5 +1,6 @@
-"""The open chat: draws it from the store, follows its reply, and passes on what the user asks for."""
+"""The open chat: passes on what the user asks for, and keeps what they have not sent yet."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,159 +8,186 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from desktop.chat.composer import Composer
+from desktop.chat.drafts import Drafts
+from desktop.chat.find_bar import FindBar
+from desktop.chat.reader import ChatReader
 from desktop.replies import Replies
 from desktop.tool_panel.offered import offered_tools
-from desktop.transcript.view import PAGE_TURNS, Transcript
-from desktop.widgets import Banner, EmptyState, Surface, Task, column, confirm, run_task
+from desktop.transcript.view import Transcript
+from desktop.widgets import Banner, EmptyState, Surface, column
 from desktop.widgets.frames import centered
-from engine.events import Event, ToolsOffered
-from engine.store.chats import ChatStore
-from engine.turn import Call, Timings, Turn, new_id
-from toolkits.registry import ToolRegistry
+from desktop.workspace import Workspace
+from engine.store.chats import Draft
+from engine.store.search import Hit
+from engine.store.words import match_spans
+from engine.turn import Attachment, Call, Timings, Turn, new_id
+
+WELCOME = "What shall we work on?", "Ask anything, or give a task for your tools, such as “What is 4817 times 263?”"
 
 
 class ChatPage(Surface):
     opened = Signal(str)  # the chat's id
-    tools_offered = Signal(object)  # the names of those offered in the open chat's last turn
+    assistant_found = Signal(str)  # the one that gave the opened chat's last reply
 
-    def __init__(self, store: ChatStore, tools: ToolRegistry, replies: Replies) -> None:
+    def __init__(self, workspace: Workspace, replies: Replies, assistant: Callable[[], str]) -> None:
+        """`assistant` names the one that is chosen now."""
         super().__init__()
-        self._store, self._replies = store, replies
-        self._new_id = self.chat_id = new_id()  # the chat that the next first message starts
-        self._drafts: dict[str, str] = {}
-        self._replacing: str | None = None  # the failed turn whose message is back in the composer
-        self._loading: Task | None = None
-        self._paging: Task | None = None
-        self.transcript = Transcript(lambda name: offered_tools(tools).get(name))
-        self.composer = Composer(lambda: offered_tools(tools))
-        self.banner = Banner()
+        self._workspace, self._replies, self._assistant = workspace, replies, assistant
+        store, tools = workspace.store, workspace.tools
+        self._new_id = new_id()  # of the chat that the next first message starts
+        self._just_opened = False
+        self.drafts, self.find_bar, self.banner = Drafts(store, self), FindBar(), Banner()
+        self.transcript = Transcript(lambda name: offered_tools(tools).get(name), self._versions)
+        self.composer = Composer(lambda: offered_tools(tools), lambda path, stop: workspace.read_attachment(path, stop))
+        self.reader = ChatReader(store, replies, self.transcript)
+        self.reader.chat_id = self._new_id
         self._views = QStackedLayout()
-        self._views.addWidget(
-            EmptyState(
-                "What shall we work on?",
-                "Ask anything, or give a task for your tools, such as “What is 4817 times 263?”",
-                icon="ring",
-            )
-        )
+        self._views.addWidget(EmptyState(*WELCOME, icon="ring"))
         self._views.addWidget(self.transcript)
         foot = QWidget()
         foot.setLayout(column(self.banner, self.composer))
-        layout = column(self._views, centered(foot, margins=(28, 0, 28, 20)), spacing=0)
-        layout.setStretch(0, 1)
+        layout = column(self.find_bar, self._views, centered(foot, margins=(28, 0, 28, 20)), spacing=0)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.composer)
         self._connect()
+        self.composer.set_draft(self.drafts.get(""))
+
+    @property
+    def chat_id(self) -> str:
+        return self.reader.chat_id
 
     def new_chat(self) -> None:
         self.open_chat(self._new_id)
 
-    def open_chat(self, chat_id: str) -> None:
+    def open_chat(self, chat_id: str, turn_id: str = "") -> None:
         if chat_id != self.chat_id:
-            self._drafts[self.chat_id] = self.composer.text
-            self.chat_id, self._replacing = chat_id, None
-            self.composer.set_text(self._drafts.pop(chat_id, ""))
-            self.composer.set_busy(self._replies.live(chat_id) is not None)
+            self.reader.chat_id, self._just_opened = chat_id, True
             self.banner.hide()
+            self.find_bar.dismiss()
+            self.composer.set_draft(self.drafts.get(self._draft_key))
+            self.composer.set_busy(self._replies.live(chat_id) is not None)
             self.transcript.show_turns([])
-            self._load()
+            self._views.setCurrentIndex(0 if chat_id == self._new_id else 1)
+            self.reader.load(turn_id, match=0)
+        elif turn_id:
+            self.reader.reveal(turn_id, match=0)
         self.opened.emit(chat_id)
 
-    def regenerate(self, turn: Turn | None = None) -> None:
-        """Without a turn, the last one."""
+    def open_hit(self, hit: Hit, query: str) -> None:
+        self.open_chat(hit.chat_id, hit.turn_id)
+        self.transcript.highlight(lambda text: match_spans(text, query))
+
+    def leave(self, chat_id: str) -> None:
+        """A chat that was deleted."""
+        self._replies.stop(chat_id)
+        if chat_id == self.chat_id:
+            self.new_chat()
+
+    def regenerate(self, turn: Turn | None = None, message: str | None = None) -> None:
+        """Answer a turn anew, the last one by default, on a new branch."""
         turns = self.transcript.turns
-        if not turns or self._replies.live(self.chat_id):
-            return
-        turn = turn or turns[-1]
-        warning = "The chat goes on from the new reply, without the messages that follow this one."
-        if turn.id == turns[-1].id or confirm(self, "Regenerate an earlier reply?", warning, "Regenerate"):
-            self._replies.redo(self.chat_id, turn.id)
+        if turns and self._is_idle():
+            self._replies.redo(self.chat_id, (turn or turns[-1]).id, message, self._assistant())
             self._await_reply()
+
+    def edit_last(self) -> None:
+        if turns := self.transcript.turns:
+            self.transcript.edit(turns[-1].id)
+
+    def walk(self, direction: int) -> None:
+        """To the version before (-1) or after (1), at the last turn that has several."""
+        for turn in reversed(self.transcript.turns):
+            if len(versions := self._versions(turn)) > 1 and turn.id in versions:
+                if 0 <= (place := versions.index(turn.id) + direction) < len(versions):
+                    self._switch(versions[place])
+                return
+
+    def begin_find(self) -> None:
+        self.find_bar.show()
+        self.find_bar.field.setFocus()
+        self.find_bar.field.selectAll()
+        self._feed_find_bar(jump=True)
+
+    def escape(self) -> None:
+        if self.find_bar.isVisible():
+            self.find_bar.dismiss()
+        else:
+            self.transcript.highlight(None)
+            self.composer.stop()
+
+    def show_sent(self, turn: Turn | None = None) -> None:
+        from desktop.chat.sent_dialog import SentDialog
+
+        if turns := self.transcript.turns:
+            SentDialog(self, partial(self._workspace.what_was_sent, self.chat_id, (turn or turns[-1]).id)).open()
+
+    @property
+    def _draft_key(self) -> str:
+        return "" if self.chat_id == self._new_id else self.chat_id
 
     def _connect(self) -> None:
         self.composer.sent.connect(self._send)
         self.composer.stop_requested.connect(lambda: self._replies.stop(self.chat_id))
-        self.transcript.earlier_needed.connect(self._load_earlier)
+        self.composer.changed.connect(lambda: self.drafts.put(self._draft_key, self.composer.draft))
+        self.composer.tray.refused.connect(self.banner.show_message)
+        self.composer.edit.recalled.connect(self.edit_last)
+        self.find_bar.sought.connect(self.transcript.highlight)
+        self.find_bar.found.connect(self.reader.reveal)
+        self.find_bar.closed.connect(self.setFocus)
+        self.reader.loaded.connect(self._note_loaded)
+        self.reader.changed.connect(self._note_changed)
+        self.reader.failed.connect(lambda why: self.banner.show_message(why, actions={"Reload": self.reader.load}))
         requests = self.transcript.requests
         requests.regenerate.connect(self.regenerate)
-        requests.edit.connect(self._edit)
+        requests.rewrite.connect(self.regenerate)
+        requests.switch.connect(self._switch)
+        requests.show_sent.connect(self.show_sent)
         requests.resume.connect(self._resume)
         requests.decide.connect(self._decide)
-        self._replies.began.connect(partial(self._show_tail, running=True))
-        self._replies.progressed.connect(self._show_event)
+        requests.release_focus.connect(self.setFocus)
         self._replies.ended.connect(self._end_reply)
         self._replies.refused.connect(self._give_back)
 
-    def _load(self) -> None:
-        chat_id = self.chat_id
-        self._views.setCurrentIndex(0 if chat_id == self._new_id else 1)
+    def _versions(self, turn: Turn) -> list[str]:
+        return self._workspace.store.versions(self.chat_id, turn.parent_id)
 
-        def show(turns: list[Turn], error: str = "") -> None:
-            if task is self._loading:
-                self._loading = None
-                self._show_chat(turns)
-                if error:
-                    self.banner.show_message(error, actions={"Try again": self._load})
+    def _is_idle(self) -> bool:
+        if live := self._replies.live(self.chat_id):
+            self.banner.show_message("A reply is still being written. Wait for it, or stop it first.", "warning")
+        return not live
 
-        task = self._loading = run_task(
-            self, lambda stop, report: self._store.branch(chat_id, PAGE_TURNS), show, lambda error: show([], error)
-        )
+    def _switch(self, turn_id: str) -> None:
+        if self._is_idle():
+            self.setFocus()
+            self.reader.load(turn_id)
 
-    def _load_earlier(self, until: str) -> None:
-        if not self._paging or self._paging.isFinished():
-            read = partial(self._store.branch, self.chat_id, PAGE_TURNS, until)
-            self._paging = run_task(
-                self, lambda stop, report: read(), self.transcript.show_earlier, self.banner.show_message
-            )
-
-    def _show_chat(self, turns: list[Turn]) -> None:
-        live = self._replies.live(self.chat_id)
-        self._views.setCurrentIndex(1 if turns or live else 0)
-        self.transcript.show_turns(turns)
-        self._show_facts()
-        if live and live.tail:
-            self._show_tail(self.chat_id, live.tail, running=True)
-            for event in live.events:
-                self._show_event(self.chat_id, event)
-
-    def _show_tail(self, chat_id: str, tail: list[Turn], running: bool) -> None:
-        if chat_id != self.chat_id:
-            return
-        if self._loading:
-            self._load()  # what is on its way was read before this change
-        else:
-            self.transcript.show_tail(tail, running)
-            self._show_facts()
-
-    def _show_event(self, chat_id: str, event: Event) -> None:
-        if chat_id == self.chat_id and not self._loading:
-            self.transcript.apply(event)
-            if isinstance(event, ToolsOffered):
-                self.tools_offered.emit(set(event.names))
-
-    def _show_facts(self) -> None:
+    def _note_loaded(self) -> None:
         turns = self.transcript.turns
-        self.tools_offered.emit(set(turns[-1].offered if turns else ()))
-        measured = (turn.timings for turn in reversed(turns) if turn.timings.context_used)
+        self._views.setCurrentIndex(1 if turns or self._replies.live(self.chat_id) else 0)
+        if turns and self._just_opened:
+            self.assistant_found.emit(turns[-1].assistant)
+        self._just_opened = False
+
+    def _note_changed(self) -> None:
+        measured = (turn.timings for turn in reversed(self.transcript.turns) if turn.timings.context_used)
         self.composer.show_context(next(measured, Timings()))
+        self._feed_find_bar(jump=False)
 
-    def _send(self, message: str) -> None:
-        turns = self.transcript.turns
-        if turns and turns[-1].id == self._replacing:
-            self._replies.redo(self.chat_id, turns.pop().id, message)
-        else:
-            self._replies.ask(self.chat_id, message)
+    def _feed_find_bar(self, jump: bool) -> None:
+        if not self.find_bar.isHidden():
+            self.find_bar.read(partial(self._workspace.store.branch, self.chat_id), jump)
+
+    def _send(self, draft: Draft, attachments: list[Attachment]) -> None:
+        self._replies.ask(self.chat_id, draft, attachments, self._assistant())
         if self.chat_id == self._new_id:
             self._new_id = new_id()
             self.opened.emit(self.chat_id)
         # Shown at once; the saved turn takes its place.
-        self.transcript.show_tail([Turn(message, parent_id=turns[-1].id if turns else None)], running=True)
+        parent_id = turns[-1].id if (turns := self.transcript.turns) else None
+        self.transcript.show_tail([Turn(draft.text, parent_id=parent_id, attachments=attachments)], running=True)
         self._views.setCurrentWidget(self.transcript)
         self._await_reply()
-
-    def _edit(self, turn: Turn) -> None:
-        self._replacing = turn.id
-        self.composer.set_text(_both(turn.message, self.composer.text))
-        self.composer.setFocus()
 
     def _resume(self) -> None:
         self._replies.resume(self.chat_id)
@@ -170,27 +198,32 @@ class ChatPage(Surface):
         self._await_reply()
 
     def _await_reply(self) -> None:
-        self._replacing = None
         self.banner.hide()
         self.composer.set_busy(True)
         self.composer.setFocus()
+        self.transcript.highlight(None)
         self.transcript.follow()
 
     def _end_reply(self, chat_id: str, turn: Turn) -> None:
-        self._show_tail(chat_id, [turn], running=False)
         if chat_id == self.chat_id:
             self.composer.set_busy(False)
 
-    def _give_back(self, chat_id: str, reason: str, message: str) -> None:
+    def _give_back(self, chat_id: str, reason: str, unsent: Draft) -> None:
         self.banner.show_message(reason)
         if chat_id != self.chat_id:
-            self._drafts[chat_id] = _both(message, self._drafts.get(chat_id, ""))
-            return
-        self.composer.set_text(_both(message, self.composer.text))
+            # A chat whose first message was refused is not in the list, so its draft goes to the next new one.
+            chat_id = chat_id if self._workspace.store.chat(chat_id) else ""
+            if chat_id != self._draft_key:
+                self.drafts.put(chat_id, _both(unsent, self.drafts.get(chat_id)))
+                return
+        elif unsent != Draft():
+            self.reader.load()
+            if not self._workspace.store.chat(chat_id):
+                self._new_id = chat_id
+        self.composer.set_draft(_both(unsent, self.composer.draft))
         self.composer.set_busy(False)
-        if message:
-            self._load()
 
 
-def _both(first: str, second: str) -> str:
-    return "\n\n".join(text for text in dict.fromkeys((first, second)) if text)
+def _both(first: Draft, second: Draft) -> Draft:
+    text = "\n\n".join(text for text in dict.fromkeys((first.text, second.text)) if text)
+    return Draft(text, first.files + second.files)

@@ -1,19 +1,20 @@
-"""The chats, newest first and grouped by day. More are read as the list scrolls."""
+"""The chats: the pinned ones, then the rest by day. More are read as the list scrolls."""
 
 from datetime import date, datetime
 from itertools import groupby
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from desktop.theme import theme
+from desktop.theme import paint_icon, theme
 from desktop.widgets import plain_tooltip
 from desktop.widgets.painting import ROOT, Index, paint_dot, paint_row, paint_text
 from engine.store.chats import Chat, ChatStore
 
 FIRST_PAGE = 100
+MENU_WIDTH = 30  # of the place at a row's end that opens its menu
 
 
 def day_group(updated: float, today: date) -> str:
@@ -66,7 +67,7 @@ class ChatListModel(QAbstractListModel):
         chats, today = self._store.chats(self._limit), datetime.now().astimezone().date()
         self._has_more = len(chats) == self._limit
         rows: list[Chat | str] = []
-        for heading, group in groupby(chats, lambda chat: day_group(chat.updated, today)):
+        for heading, group in groupby(chats, lambda chat: "Pinned" if chat.pinned else day_group(chat.updated, today)):
             rows += [heading, *group]
         return rows
 
@@ -86,7 +87,10 @@ class _ChatDelegate(QStyledItemDelegate):
             return
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         paint_row(painter, option, selected)
-        if row.id in self._model.busy:
+        if option.state & QStyle.StateFlag.State_MouseOver:
+            paint_icon(painter, "more", QRect(box.right() - 13, box.center().y() - 7, 16, 16))
+            box.adjust(0, 0, -20, 0)
+        elif row.id in self._model.busy:
             paint_dot(painter, QPoint(box.right() - 3, box.center().y() + 1))
             box.adjust(0, 0, -14, 0)
         paint_text(painter, box, row.title, theme.font(bold=selected))
@@ -94,6 +98,8 @@ class _ChatDelegate(QStyledItemDelegate):
 
 class ChatList(QListView):
     chosen = Signal(str)  # the chat's id
+    menu_requested = Signal(object, QPoint)  # the Chat, and where on the screen
+    delete_requested = Signal(str)
 
     def __init__(self, store: ChatStore) -> None:
         super().__init__()
@@ -131,6 +137,30 @@ class ChatList(QListView):
             self.scrollTo(index)
             self._choose(index)
 
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        if chat := self._chat_at(self.indexAt(event.pos()) if by_mouse else self.currentIndex()):
+            self.menu_requested.emit(chat, event.globalPos())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        position = event.position().toPoint()
+        if event.button() != Qt.MouseButton.LeftButton:
+            return  # the open chat stays the selected one
+        if position.x() > self.viewport().width() - MENU_WIDTH and (chat := self._chat_at(self.indexAt(position))):
+            self.menu_requested.emit(chat, event.globalPosition().toPoint())
+        else:
+            super().mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Delete and (chat := self._chat_at(self.currentIndex())):
+            self.delete_requested.emit(chat.id)
+        else:
+            super().keyPressEvent(event)
+
+    def _chat_at(self, index: QModelIndex) -> Chat | None:
+        row = self.chats.rows[index.row()] if index.isValid() else None
+        return row if isinstance(row, Chat) else None
+
     def _choose(self, index: QModelIndex) -> None:
-        if isinstance(row := self.chats.rows[index.row()], Chat):
-            self.chosen.emit(row.id)
+        if chat := self._chat_at(index):
+            self.chosen.emit(chat.id)

@@ -1,13 +1,15 @@
-"""The sidebar: New chat, the chats, and a button for each other screen."""
+"""The sidebar: New chat, the chats or the hits of a search, and a button for each other screen."""
 
 from collections.abc import Iterable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QWidget
 
 from desktop.sidebar.chat_list import ChatList
-from desktop.widgets import STRETCH, Button, Divider, Glyph, Label, Surface, column, row
+from desktop.sidebar.hit_list import HitList
+from desktop.widgets import STRETCH, Button, Divider, Glyph, Label, SearchField, Surface, column, row
 from engine.store.chats import ChatStore
 
 
@@ -18,22 +20,31 @@ class Sidebar(Surface):
     def __init__(self, store: ChatStore, screens: Iterable[str]) -> None:
         super().__init__("panel")
         self.setMinimumWidth(190)
-        self.chat_list = ChatList(store)
+        self.chat_list, self.hits, self.search = ChatList(store), HitList(store), SearchField("Search chats")
         self._screens = {name: Button(name, "nav", partial(self.screen_requested.emit, name)) for name in screens}
         for button in self._screens.values():
             button.setCheckable(True)
         foot = column(*self._screens.values(), spacing=0, margins=(12, 8, 12, 10))
-        self._empty = Label("Your chats will be listed here.", "caption", wrap=True)
-        self._empty.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        self._empty.hide()
-        self.chat_list.setLayout(column(16, self._empty, STRETCH))
-        self.top = column(self._new_chat_button(), spacing=10, margins=(14, 14, 14, 6))
-        chats = column(self.chat_list, margins=(12, 0, 12, 0))
+        self._empty, self._no_hits = _note_over(self.chat_list), _note_over(self.hits)
+        self.top = column(self._new_chat_button(), self.search, spacing=10, margins=(14, 14, 14, 6))
+        chats = column(self.chat_list, self.hits, margins=(12, 0, 12, 0))
         self.setLayout(column(self.top, chats, Divider(), foot, spacing=0))
+        self.hits.hide()
+        self.hits.searched.connect(self._no_hits.setText)
+        self.search.textChanged.connect(self._search)
+        self.search.stepped.connect(self.hits.step)
+        self.search.returnPressed.connect(self.hits.choose)
 
     def reload(self) -> None:
         self.chat_list.reload()
-        self._empty.setVisible(not self.chat_list.chats.rows)
+        self._empty.setText("" if self.chat_list.chats.rows else "Your chats will be listed here.")
+        if self.search.text():
+            self._search()
+
+    def begin_search(self) -> None:
+        self.show()
+        self.search.setFocus()
+        self.search.selectAll()
 
     def mark_busy(self, chat_id: str, busy: bool) -> None:
         busy_chats = self.chat_list.chats.busy
@@ -45,6 +56,12 @@ class Sidebar(Surface):
         for name, button in self._screens.items():
             button.setChecked(name == screen)
 
+    def _search(self) -> None:
+        query = self.search.text().strip()
+        self.chat_list.setHidden(bool(query))
+        self.hits.setVisible(bool(query))
+        self.hits.search(query)
+
     def _new_chat_button(self) -> Button:
         button = Button("", "primary", self.new_chat_requested.emit)
         button.setAccessibleName("New chat")
@@ -52,3 +69,11 @@ class Sidebar(Surface):
         plus, title, hint = Glyph("plus", "on_accent", 14), Label("New chat", "heading"), Label(keys, "caption")
         button.setLayout(row(plus, title, STRETCH, hint, spacing=5, margins=(12, 8, 12, 8)))
         return button
+
+
+def _note_over(view: QWidget) -> Label:
+    note = Label(role="caption", wrap=True)
+    note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    note.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    view.setLayout(column(16, note, STRETCH))
+    return note

@@ -8,6 +8,7 @@ from PySide6.QtSvg import QSvgRenderer
 
 from desktop.theme.look import RESOURCES, theme
 
+APP_ICON = RESOURCES / "icons/chainring.svg"
 NEUTRAL = "#85888e"  # the files' own colour, which the style sheet shows as it is in both themes
 
 

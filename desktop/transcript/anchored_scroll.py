@@ -39,6 +39,11 @@ class AnchoredScroll(QScrollArea):
         self.following = False
         self._drop_anchor()
 
+    def place(self, item: QWidget, top: int) -> None:
+        """Scroll the item's top to this height in the viewport, and keep it there while the layout settles."""
+        self.following, self._anchor = False, (item, -top)
+        self._restore_position()
+
     def finish_layout(self) -> None:
         """Qt lays out one level of nesting for each turn of the event loop, and would paint the stages between."""
         for _ in range(LAYOUT_PASSES):

@@ -10,8 +10,9 @@ from desktop.transcript.wording import call_line, call_summary
 from desktop.widgets import STRETCH, Button, Card, CopyButton, ElidedLabel, Glyph, Label, clear, column, row
 from desktop.widgets.layouts import Item
 from desktop.widgets.text_box import TextBlock, cut_for_display
-from engine.turn import Call, CallState
+from engine.turn import Call, CallState, Turn
 
+_PENDING = "clock", "muted"
 _MARKS = {
     CallState.DONE: ("check", "accent"),
     CallState.FAILED: ("alert", "danger"),
@@ -80,7 +81,8 @@ class CallCard(Fold):
 
     def show_call(self, call: Call) -> None:
         self.call = call
-        self._mark.set_icon(*_MARKS.get(call.state, ("clock", "muted")))
+        self._mark.set_icon(*(_PENDING if call.held else _MARKS.get(call.state, _PENDING)))
+        self._line.set_role("key" if call.held else "code")
         self._line.setText(call_line(call))
         self.summary.setText(call_summary(call))
         self.header.setAccessibleName(f"{self._line.text()}: {self.summary.text()}")
@@ -89,13 +91,27 @@ class CallCard(Fold):
     def details(self) -> list[Item]:
         call = self.call
         items = _section("Arguments" if call.proposed is None else "Arguments, as you edited them", call.arguments)
-        if not call.state.is_open:
+        if call.inner:
+            items += self._steps(call.inner)
+        if call.held:
+            items += _section("Put off until a missing value is known. The model was told", call.error)
+        elif not call.state.is_open:
             items += _section("Error", call.error) if call.error else _section("Result", call.result)
         if call.shortened is not None:
             items += _section("Shortened to fit the context. The model saw only this", call.shortened)
         if call.reused:
             items.append(Label("This is the outcome of an earlier call. Nothing ran this time.", "caption", wrap=True))
         return items
+
+    def _steps(self, inner: Turn) -> list[Item]:
+        """Those of the assistant that was called. Its answer is this call's result."""
+        items: list[Item] = []
+        for step in (step for step in inner.steps if step.calls):
+            items += [TextBlock(cut_for_display(step.text.strip()), "muted")] if step.text.strip() else []
+            for call in step.calls:
+                items.append(card := CallCard(call))
+                card.toggled.connect(self.toggled)
+        return [4, Label("Steps", "caption"), *items, 4] if items else []
 
 
 def _section(title: str, value: Any) -> list[Item]:

@@ -3,32 +3,23 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QTextEdit, QWidget
 
 from desktop.transcript.approval_card import ApprovalCard
 from desktop.transcript.folds import CallCard, Fold, ThinkingFold
-from desktop.transcript.markdown_view import MarkdownView
-from desktop.transcript.message import StatusLine, UserMessage
-from desktop.transcript.wording import reply_summary, working_line
-from desktop.widgets import STRETCH, Button, Card, CopyButton, Label, clear, column, plain_tooltip, row
+from desktop.transcript.foot import TurnRequests, reply_foot
+from desktop.transcript.markdown_view import MarkdownView, Prose
+from desktop.transcript.marks import Finder, mark_matches
+from desktop.transcript.message import UserMessage
+from desktop.transcript.status_line import StatusLine
+from desktop.transcript.wording import working_line
+from desktop.widgets import Card, Label, clear, column
 from desktop.widgets.layouts import discard
-from desktop.widgets.text_box import TextBlock, cut_for_display
 from engine import events
 from engine.tools.tool import ChatTool
 from engine.turn import Call, CallState, Turn, TurnState
 
 Block = TypeVar("Block", bound=QWidget)
-
-
-class TurnRequests(QObject):
-    """What the user asks for on any turn of a transcript."""
-
-    regenerate = Signal(object)  # the Turn
-    edit = Signal(object)  # the Turn
-    resume = Signal()
-    decide = Signal(object, bool, object, bool)  # as ApprovalCard.decided
-    unfold = Signal()
 
 
 class TurnView(QWidget):
@@ -41,7 +32,12 @@ class TurnView(QWidget):
         self._text: MarkdownView | None = None  # the open block of each kind, while a response streams
         self._thinking: ThinkingFold | None = None
         self._body, self._foot, self.status = column(spacing=6), column(spacing=10), StatusLine()
-        self.setLayout(column(UserMessage(turn.message), 12, self._body, self.status, self._foot))
+        self.message = UserMessage(turn)
+        self.message.edit_begun.connect(requests.unfold)
+        self.message.edit_cancelled.connect(requests.release_focus)
+        self.message.edited.connect(self._rewrite)
+        self.message.version_chosen.connect(requests.switch)
+        self.setLayout(column(self.message, 8, self._body, self.status, self._foot))
         self.status.hide()
 
     def show_turn(self, turn: Turn, *, running: bool = False, last: bool = False) -> None:
@@ -65,7 +61,7 @@ class TurnView(QWidget):
         clear(self._foot)
         self._say("Working…" if running else "")
         if not running:
-            self._show_foot(last)
+            self._foot.addLayout(reply_foot(turn, self._requests, last))
 
     def apply(self, event: events.Event) -> None:
         match event:
@@ -84,11 +80,23 @@ class TurnView(QWidget):
             case events.ResponseEnded(text) if self._text:
                 self._text.finish(text)
                 self._text = None
+            case events.CallProgressed(call, inner):
+                self._show_call(call)
+                self._say(working_line(inner) if isinstance(inner, events.Working) else "Working…")
             case events.CallProposed(call) | events.CallFinished(call):
                 self._show_call(call)
                 self._say("Working…")
             case events.Notice(text):
                 self._add(Label(text, "warning", wrap=True, selectable=True))
+
+    def mark(self, find: Finder | None, current: int | None = None) -> tuple[QTextEdit, int] | None:
+        """Highlight the matches in the message and the reply. Returns the place of the current one."""
+        parts = (part for block in self._blocks if isinstance(block, MarkdownView) for part in block.blocks)
+        boxes = [self.message.text, *(part if isinstance(part, Prose) else part.text for part in parts)]
+        return mark_matches(boxes, find, current)
+
+    def _rewrite(self, message: str) -> None:
+        self._requests.rewrite.emit(self.turn, message)
 
     def _say(self, status: str) -> None:
         self.status.setText(status)
@@ -109,40 +117,23 @@ class TurnView(QWidget):
         return fold
 
     def _show_call(self, call: Call, may_ask: bool = False) -> None:
-        if may_ask and call.state is CallState.WAITING:
-            if call.id not in self._approvals:
-                self._approvals[call.id] = ApprovalCard(call, self._find_tool(call.name))
-                self._approvals[call.id].decided.connect(self._requests.decide)
-            self._add(self._approvals[call.id])
+        if may_ask and call.state is CallState.WAITING and not call.inner:
+            self._ask(call)
             return
         if call.id not in self._cards:
             self._cards[call.id] = self._fold(CallCard(call))
         elif self._cards[call.id].call != call:
             self._cards[call.id].show_call(call)
         self._add(self._cards[call.id])
+        for inner in call.inner.tool_calls if may_ask and call.inner else ():
+            if inner.state is CallState.WAITING:
+                self._ask(inner)
 
-    def _show_foot(self, last: bool) -> None:
-        turn, requests = self.turn, self._requests
-        if turn.state is TurnState.FAILED:
-            card = Card(TextBlock(cut_for_display(turn.error), "body"), tone="error", spacing=12)
-            if last:
-                edit = Button("Edit message", on_click=lambda: requests.edit.emit(turn))
-                card.body.addLayout(row(Button("Retry", "primary", requests.resume.emit), edit, STRETCH))
-            self._foot.addWidget(card)
-        elif turn.state is TurnState.RUNNING and last:
-            note = Label("This reply was interrupted. Its finished steps are kept.", wrap=True)
-            line = row(note, Button("Continue", "primary", requests.resume.emit))
-            line.setStretch(0, 1)
-            self._foot.addWidget(Card(line, tone="warning"))
-        summary = reply_summary(turn)
-        facts = Label(summary[0].upper() + summary[1:], "caption", wrap=True)
-        facts.setToolTip(plain_tooltip(f"Model: {turn.model}\nOffered: {', '.join(turn.offered) or 'no tools'}"))
-        line = row(facts, spacing=0)
-        line.setStretch(0, 1)
-        if turn.answer:
-            line.addWidget(CopyButton(lambda: turn.answer))
-        line.addWidget(Button("Regenerate", "quiet", lambda: requests.regenerate.emit(turn)))
-        self._foot.addLayout(line)
+    def _ask(self, call: Call) -> None:
+        if call.id not in self._approvals:
+            self._approvals[call.id] = ApprovalCard(call, self._find_tool(call.name))
+            self._approvals[call.id].decided.connect(self._requests.decide)
+        self._add(self._approvals[call.id])
 
 
 def _reused(blocks: list[QWidget], kind: type[MarkdownView | ThinkingFold], source: str) -> QWidget | None:

@@ -3,7 +3,7 @@
 import json
 
 from engine.events import Working
-from engine.turn import Call, CallState, Turn, TurnState
+from engine.turn import Attachment, Call, CallState, Turn, TurnState
 
 _CALL_STATES = {
     CallState.WAITING: "Waiting for you",
@@ -19,6 +19,8 @@ def call_line(call: Call) -> str:
 
 
 def call_summary(call: Call) -> str:
+    if call.held:
+        return "Put off"
     if call.state not in (CallState.DONE, CallState.FAILED):
         return _CALL_STATES.get(call.state, "Running…")
     outcome = "Failed" if call.error else "Done" if call.result is None else _one_line(call.outcome, 24)
@@ -27,7 +29,7 @@ def call_summary(call: Call) -> str:
 
 
 def reply_summary(turn: Turn) -> str:
-    ran = sum(call.state.has_run and not call.reused for call in turn.calls)
+    ran = sum(call.state.has_run and not call.reused for call in turn.tool_calls)
     offered, timings = len(turn.offered), turn.timings
     enabled = max(turn.tools_enabled, offered)
     return _joined(
@@ -41,7 +43,16 @@ def reply_summary(turn: Turn) -> str:
     )
 
 
+def attachment_line(attachment: Attachment) -> str:
+    read, whole = attachment.characters_read, len(attachment.text)
+    if read >= whole:
+        return f"Read all of {attachment.name}" + (", part by part" if attachment.was_read_in_parts else "")
+    return f"Read {read * 100 // whole}% of {attachment.name} ({read:,} of {whole:,} characters)"
+
+
 def working_line(event: Working) -> str:
+    if event.detail:
+        return event.detail.rstrip("…") + "…"
     if event.activity == "waiting":
         return "Waiting for the model to finish another reply…"
     doing = "Loading the model" if event.activity == "loading" else "Reading"

@@ -3,7 +3,7 @@
 import html
 from typing import Literal
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 
@@ -64,6 +64,8 @@ class Glyph(QWidget):
 
 
 class SearchField(QLineEdit):
+    stepped = Signal(int)  # Up is -1, and Down is 1
+
     def __init__(self, placeholder: str) -> None:
         super().__init__()
         self.setPlaceholderText(placeholder)
@@ -72,11 +74,23 @@ class SearchField(QLineEdit):
         self._glass = self.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         theme.changed.connect(self._recolor)
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._clears(event):
+            event.accept()  # or the menu's Esc would take the key
+            return True
+        return super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self.text():
+        if self._clears(event):
             self.clear()
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.stepped.emit(1 if event.key() == Qt.Key.Key_Down else -1)
+            event.ignore()
         else:
             super().keyPressEvent(event)
+
+    def _clears(self, event: QKeyEvent) -> bool:
+        return event.key() == Qt.Key.Key_Escape and bool(self.text())
 
     def _recolor(self) -> None:
         self._glass.setIcon(icon("search"))

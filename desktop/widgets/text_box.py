@@ -3,10 +3,11 @@
 import math
 from typing import Literal
 
-from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QFocusEvent, QImage, QTextCursor, QTextOption, QWheelEvent
+from PySide6.QtCore import QSize, Qt, QUrl, Signal
+from PySide6.QtGui import QFocusEvent, QImage, QInputMethodEvent, QKeyEvent, QTextCursor, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QTextEdit
 
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 MAX_SHOWN_CHARACTERS = 20_000
 LONGEST_WRAPPED_WORD = 2_000
 
@@ -99,3 +100,33 @@ class GrowingEdit(QTextEdit):
 
     def _fit(self) -> None:
         _fit_to_text(self, self._max_lines)
+
+
+class SubmittingEdit(GrowingEdit):
+    """Enter submits, Shift+Enter breaks the line, and inside an input method neither does anything."""
+
+    submitted = Signal()
+
+    def __init__(self, text: str = "", max_lines: int | None = None) -> None:
+        super().__init__(text, max_lines)
+        self.setProperty("bare", True)
+        self._composing = False
+
+    @property
+    def message(self) -> str:
+        return self.toPlainText().rstrip().lstrip("\n")  # the first line of pasted code keeps its indent
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self._composing = bool(event.preeditString())
+        super().inputMethodEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in ENTER_KEYS:
+            super().keyPressEvent(event)
+        elif self._composing:
+            return
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.insertPlainText("\n")
+            self.ensureCursorVisible()
+        else:
+            self.submitted.emit()

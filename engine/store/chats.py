@@ -98,8 +98,9 @@ class ChatStore:
             if not connection.execute("UPDATE chats SET updated = ?, leaf_id = ? WHERE id = ?", values).rowcount:
                 if turn.parent_id:
                     raise StoreError("This chat has been deleted. Start a new one.")
+                title = turn.message.strip() or ", ".join(attachment.name for attachment in turn.attachments)
                 query = "INSERT INTO chats (updated, leaf_id, id, title) VALUES (?, ?, ?, ?)"
-                connection.execute(query, (*values, _title(turn.message, TITLE_LENGTH)))
+                connection.execute(query, (*values, _title(title, TITLE_LENGTH)))
             write_turn(connection, chat_id, turn)
 
     def recent_calls(self, tool_name: str, limit: int) -> list[Call]:
@@ -140,9 +141,9 @@ class ChatStore:
         self.database.empty_journal()
         return erased
 
-    def drafts(self) -> dict[str, Draft]:
-        rows = self.database.read("SELECT chat_id, text, files FROM drafts")
-        return {chat_id: Draft(text, tuple(json.loads(files))) for chat_id, text, files in rows}
+    def draft(self, chat_id: str) -> Draft:
+        rows = self.database.read("SELECT text, files FROM drafts WHERE chat_id = ?", chat_id)
+        return next((Draft(text, tuple(json.loads(files))) for text, files in rows), Draft())
 
     def save_draft(self, chat_id: str, draft: Draft) -> None:
         """The id "" stands for the chat that has yet to begin."""

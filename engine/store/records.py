@@ -27,15 +27,15 @@ def storable(text: str) -> str:
 
 
 def searched_text(turn: Turn) -> str:
-    return "\n".join([turn.message, *(attachment.name for attachment in getattr(turn, "attachments", ())), turn.answer])
+    return "\n".join([turn.message, *(attachment.name for attachment in turn.attachments), turn.answer])
 
 
 def nested_calls(turn: Turn) -> Iterator[tuple[Turn, Call]]:
     """Each call with the turn that made it, those of sub-assistants included."""
     for call in turn.calls:
         yield turn, call
-        if inner := getattr(call, "inner", None):
-            yield from nested_calls(inner)
+        if call.inner:
+            yield from nested_calls(call.inner)
 
 
 def write_turn(connection: Connection, chat_id: str, turn: Turn) -> None:

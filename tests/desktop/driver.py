@@ -7,7 +7,7 @@ from desktop.window import MainWindow
 from desktop.workspace import Workspace
 from toolkits.registry import ToolRegistry
 
-PATIENCE = 60_000
+PATIENCE = 20_000
 
 
 def shown(parent, kind):
@@ -29,6 +29,7 @@ class Driver:
         self.workspace = Workspace(ToolRegistry([str(tool) for tool in tools]))
         self.workspace.tools.load()
         self.window = MainWindow(self.workspace)
+        self.window.replies.ended.disconnect(self.window.titles.note_reply)  # a title would use up a scripted reply
         self.chat, self.composer = self.window.chat, self.window.chat.composer
         self.window.show()
         self.window.activateWindow()

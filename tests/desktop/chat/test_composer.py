@@ -7,9 +7,9 @@ from desktop.chat.composer import Composer
 
 @pytest.fixture
 def composer(qtbot):
-    composer = Composer(lambda: ["count_reams", "place_order"])
+    composer = Composer(lambda: ["count_reams", "place_order"], read_attachment=None)
     composer.messages = []
-    composer.sent.connect(composer.messages.append)
+    composer.sent.connect(lambda draft, attachments: composer.messages.append(draft.text))
     qtbot.addWidget(composer)
     composer.show()
     return composer

@@ -169,9 +169,11 @@ def test_a_message_longer_than_the_context_can_be_edited_in_its_place(launch, mo
     app = launch()
     app.ask("word " * 5000)
     app.press("Edit message")
-    assert app.composer.text.count("word") == 5000
-    app.composer.set_text("")
-    app.ask("Fewer words")
+    editor = app.window.focusWidget()
+    assert editor.toPlainText().count("word") == 5000
+    editor.setPlainText("Fewer words")
+    app.qtbot.keyClick(editor, Qt.Key.Key_Return)
+    app.settle()
     assert [(turn.message, turn.answer) for turn in app.saved] == [("Fewer words", "Short enough.")]
 
 

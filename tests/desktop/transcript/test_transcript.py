@@ -11,7 +11,7 @@ from tests.desktop.driver import shown, text_of
 
 @pytest.fixture
 def transcript(qtbot):
-    transcript = Transcript(lambda name: None)
+    transcript = Transcript(lambda name: None, lambda turn: [])
     qtbot.addWidget(transcript)
     transcript.resize(600, 400)
     transcript.show()

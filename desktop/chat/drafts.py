@@ -1,0 +1,52 @@
+"""Each chat's unsent message, saved soon after it changes."""
+
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, QTimer
+
+from desktop.widgets import Task, run_task
+from engine.errors import ChainringError
+from engine.store.chats import ChatStore, Draft
+
+SAVE_DELAY_MS = 700
+
+
+class Drafts(QObject):
+    def __init__(self, store: ChatStore, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store = store
+        self._unsaved: dict[str, Draft] = {}
+        self._task: Task | None = None
+        self._saving = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
+        self._saving.timeout.connect(self._save_on_thread)
+
+    def get(self, chat_id: str) -> Draft:
+        with suppress(ChainringError):  # opening the chat reports a database that cannot be read
+            return self._unsaved.get(chat_id) or self._store.draft(chat_id)
+        return Draft()
+
+    def put(self, chat_id: str, draft: Draft) -> None:
+        self._unsaved[chat_id] = draft
+        if not self._saving.isActive():
+            self._saving.start()
+
+    def save_now(self) -> None:
+        """For closing, once every task has ended."""
+        self._saving.stop()
+        self._write(self._unsaved)
+        self._unsaved = {}
+
+    def _save_on_thread(self) -> None:
+        if self._task and self._task.isRunning():
+            self._saving.start()  # or an older draft could be written over a newer one
+        else:
+            batch = dict(self._unsaved)
+            self._task = run_task(self, lambda stop, report: self._write(batch), self._forget)
+
+    def _write(self, drafts: dict[str, Draft]) -> dict[str, Draft]:
+        for chat_id, draft in drafts.items():
+            self._store.save_draft(chat_id, draft)
+        return drafts
+
+    def _forget(self, saved: dict[str, Draft]) -> None:
+        self._unsaved = {key: draft for key, draft in self._unsaved.items() if saved.get(key) is not draft}

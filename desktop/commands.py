@@ -1,0 +1,103 @@
+"""The window's menus, and with them its keys."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from desktop.launcher import HAS_DESKTOP_ENTRIES, install_launcher
+from desktop.menus import Command, Keys, edit_commands
+from desktop.theme import theme
+from engine.paths import home
+from engine.settings import update_settings
+
+if TYPE_CHECKING:
+    from desktop.window import MainWindow
+
+TEXT_SCALES = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
+
+
+def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
+    chat, chats, actions = window.chat, window.sidebar.chat_list, window.chat_actions
+
+    def in_chat(action: Callable[[], object]) -> Callable[[], None]:
+        def run() -> None:
+            window.show_chat()
+            action()
+
+        return run
+
+    def add_launcher() -> None:
+        install_launcher()
+        window.toast.tell("Chainring is now in the applications menu.")
+
+    def filter_tools() -> None:
+        window.tool_panel.show()
+        window.tool_panel.search.setFocus()
+
+    file = [
+        Command("&New chat", chat.new_chat, [Keys.New]),
+        Command("&Import chats…", actions.import_file),
+        Command("&Export all chats…", actions.export_all),
+        None,
+        Command("&Assistants", partial(window.show_screen, "Assistants"), ["Ctrl+Shift+A"]),
+        Command("&Tools", partial(window.show_screen, "Tools"), ["Ctrl+Shift+T"]),
+        Command("&Models", partial(window.show_screen, "Models"), ["Ctrl+Shift+M"]),
+        Command("&Settings", partial(window.show_screen, "Settings"), ["Ctrl+,", Keys.Preferences]),
+        None,
+        Command("Open the &data folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))),
+        *([Command("Add to the a&pplications menu", add_launcher)] if HAS_DESKTOP_ENTRIES else []),
+        None,
+        Command("&Quit", window.close, ["Ctrl+Q", Keys.Quit]),
+    ]
+    edit = [
+        *edit_commands(),
+        None,
+        Command("&Find in this chat", in_chat(chat.begin_find), ["Ctrl+F"]),
+        Command("Find &next", partial(chat.find_bar.step, 1), [Keys.FindNext]),
+        Command("Find pre&vious", partial(chat.find_bar.step, -1), [Keys.FindPrevious]),
+        Command("&Search all chats", window.sidebar.begin_search, ["Ctrl+Shift+F"]),
+    ]
+    conversation = [
+        Command("&Write a message", window.show_chat, ["Ctrl+L"]),
+        Command("&Attach files…", in_chat(chat.composer.choose_files), [Keys.Open]),
+        Command("&Stop", chat.escape, ["Esc", "Ctrl+."]),
+        None,
+        Command("&Regenerate", in_chat(chat.regenerate), ["Ctrl+R"]),
+        Command("&Edit the last message", in_chat(chat.edit_last)),
+        Command("Pre&vious version", in_chat(partial(chat.walk, -1)), ["Ctrl+["]),
+        Command("Ne&xt version", in_chat(partial(chat.walk, 1)), ["Ctrl+]"]),
+        Command("W&hat was sent", in_chat(chat.show_sent), ["Ctrl+I"]),
+        None,
+        Command("Rena&me…", in_chat(lambda: actions.rename(chat.chat_id)), ["F2"]),
+        Command("P&in or unpin", in_chat(lambda: actions.toggle_pin(chat.chat_id)), ["Ctrl+Shift+P"]),
+        Command("Exp&ort…", in_chat(lambda: actions.export(chat.chat_id)), ["Ctrl+Shift+E"]),
+        Command("&Delete", in_chat(lambda: actions.delete(chat.chat_id)), ["Ctrl+Shift+Backspace"]),
+        Command("&Undo delete", actions.undo_delete),
+        None,
+        Command("&Previous chat", partial(chats.step, -1), ["Alt+Up", Keys.PreviousChild]),
+        Command("&Next chat", partial(chats.step, 1), ["Alt+Down", Keys.NextChild]),
+    ]
+    view: list[Command | None] = [
+        Command("Show or hide the &chats", partial(toggle, window.sidebar), ["Ctrl+B"]),
+        Command("Show or hide the &tools", partial(toggle, window.tool_panel), ["Ctrl+Shift+B"]),
+        Command("&Filter tools", filter_tools, ["Ctrl+T"]),
+        None,
+        Command("&Larger text", partial(_zoom, 1), [Keys.ZoomIn, "Ctrl+="]),
+        Command("&Smaller text", partial(_zoom, -1), [Keys.ZoomOut]),
+        Command("&Normal text size", partial(_zoom, 0), ["Ctrl+0"]),
+    ]
+    return {"&File": file, "&Edit": edit, "&Chat": conversation, "&View": view}
+
+
+def toggle(panel: QWidget) -> None:
+    panel.setVisible(panel.isHidden())
+
+
+def _zoom(steps: int) -> None:
+    index = min(range(len(TEXT_SCALES)), key=lambda index: abs(TEXT_SCALES[index] - theme.scale))
+    scale = TEXT_SCALES[min(max(index + steps, 0), len(TEXT_SCALES) - 1)] if steps else 1.0
+    theme.apply(update_settings(text_scale=scale))

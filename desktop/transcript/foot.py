@@ -1,0 +1,58 @@
+"""What stands under a reply that has ended: what went wrong, how it was made, and what to do with it."""
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QVBoxLayout
+
+from desktop.transcript.wording import attachment_line, reply_summary
+from desktop.widgets import STRETCH, Button, Card, CopyButton, Label, column, plain_tooltip, row
+from desktop.widgets.layouts import Item
+from desktop.widgets.text_box import TextBlock, cut_for_display
+from engine.turn import Turn, TurnState
+
+
+class TurnRequests(QObject):
+    """What the user asks for on any turn of a transcript."""
+
+    regenerate = Signal(object)  # the Turn
+    edit = Signal(str)  # the turn's id
+    rewrite = Signal(object, str)  # the Turn, and the message to send in its place
+    switch = Signal(str)  # to the version with this id
+    show_sent = Signal(object)  # the Turn
+    resume = Signal()
+    decide = Signal(object, bool, object, bool)  # as ApprovalCard.decided
+    unfold = Signal()
+    release_focus = Signal()
+
+
+def reply_foot(turn: Turn, requests: TurnRequests, last: bool) -> QVBoxLayout:
+    summary = reply_summary(turn)
+    facts = Label(summary[0].upper() + summary[1:], "caption", wrap=True)
+    answerer = f"Assistant: {turn.assistant}\n" if turn.assistant else ""
+    facts.setToolTip(plain_tooltip(f"{answerer}Model: {turn.model}\nOffered: {', '.join(turn.offered) or 'no tools'}"))
+    line = row(facts, spacing=0)
+    line.setStretch(0, 1)
+    if turn.answer:
+        line.addWidget(CopyButton(lambda: turn.answer))
+    line.addWidget(Button("Regenerate", "quiet", lambda: requests.regenerate.emit(turn)))
+    if turn.steps:
+        line.addWidget(Button("What was sent", "quiet", lambda: requests.show_sent.emit(turn)))
+    files = (
+        Label(attachment_line(file), "warning" if file.characters_read < len(file.text) else "caption", wrap=True)
+        for file in (turn.attachments if turn.steps else ())
+    )
+    return column(*_trouble(turn, requests, last), *files, line, spacing=4)
+
+
+def _trouble(turn: Turn, requests: TurnRequests, last: bool) -> list[Item]:
+    if turn.state is TurnState.FAILED:
+        card = Card(TextBlock(cut_for_display(turn.error), "body"), tone="error", spacing=12)
+        if last:
+            edit = Button("Edit message", on_click=lambda: requests.edit.emit(turn.id))
+            card.body.addLayout(row(Button("Retry", "primary", requests.resume.emit), edit, STRETCH))
+        return [card, 6]
+    if turn.state is TurnState.RUNNING and last:
+        note = Label("This reply was interrupted. Its finished steps are kept.", wrap=True)
+        line = row(note, Button("Continue", "primary", requests.resume.emit))
+        line.setStretch(0, 1)
+        return [Card(line, tone="warning"), 6]
+    return []

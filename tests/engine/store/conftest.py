@@ -1,0 +1,11 @@
+from contextlib import closing
+
+import pytest
+
+from engine.store.chats import ChatStore
+
+
+@pytest.fixture
+def store():
+    with closing(ChatStore()) as store:
+        yield store

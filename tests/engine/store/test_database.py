@@ -1,0 +1,29 @@
+import pytest
+
+from benchmarks.window_durability import fill_disk, kill_writers
+from engine.store.database import StoreError
+from engine.turn import Turn
+
+
+def test_two_writers_killed_at_random_lose_nothing_that_they_had_saved(tmp_path):
+    assert kill_writers(tmp_path / "chats.db", kills=4) == []
+
+
+def test_a_file_that_cannot_grow_keeps_what_was_saved(tmp_path):
+    pytest.importorskip("resource")
+    assert fill_disk(tmp_path / "chats.db", room=500_000) == []
+
+
+def test_saving_goes_on_once_a_full_disk_has_room_again(store):
+    def allow_pages(count):
+        with store.database.writing() as connection:
+            connection.execute(f"PRAGMA max_page_count = {count}")
+
+    store.save_turn("chat", first := Turn("Kept"))
+    allow_pages(1)
+    with pytest.raises(StoreError, match="disk has room"):
+        store.save_turn("chat", second := Turn("word " * 10_000, parent_id=first.id))
+    assert store.branch("chat") == [first]
+    allow_pages(10_000)
+    store.save_turn("chat", second)
+    assert store.branch("chat") == [first, second]
