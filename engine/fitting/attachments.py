@@ -60,7 +60,9 @@ def _cut(file: Attachment, turn: Turn, characters: int) -> Attachment:
 def _read_in_parts(
     file: Attachment, characters: int, max_parts: int, turn: Turn, writer: Writer
 ) -> Generator[Event, None, Attachment]:
-    text = shorten(file.text, turn.message, max_parts * part_length(file.text, writer))
+    text = file.text
+    while len(text) > (most := max_parts * part_length(text, writer)):  # the marks for gaps make it denser
+        text = shorten(file.text, turn.message, int(most * 0.95))
     if len(text) < len(file.text):
         yield turn_notice(
             turn,

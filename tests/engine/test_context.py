@@ -1,27 +1,10 @@
 import pytest
 
 from engine import events
-from engine.backends.base import PromptTooLong
 from engine.turn import TurnState
+from tests.engine.cramped import Cramped
 from tests.engine.rig import Rig, native_call, reading
-from tests.scripted import ScriptedBackend, call
-
-CONTEXT = 4096
-
-
-class Cramped(ScriptedBackend):
-    """Refuses what does not fit, and answers a request for a summary."""
-
-    def __init__(self, *replies, characters_per_token=4, **options):
-        super().__init__(*replies, context_length=CONTEXT, **options)
-        self.room = CONTEXT * characters_per_token
-
-    def generate(self, request, stop):
-        if sum(len(message.content) for message in request.messages) > self.room:
-            raise PromptTooLong("too long")
-        if request.max_tokens and request.schema is None:
-            self.replies.insert(0, "They spoke of walruses.")
-        return super().generate(request, stop)
+from tests.scripted import call
 
 
 def report():
@@ -60,12 +43,3 @@ def test_a_message_that_cannot_fit_does_not_cost_the_chat_its_history():
     assert rig.ask("word " * 5_000).state is TurnState.FAILED
     assert rig.ask("What is the password?").answer == "Narwhal."
     assert "narwhal" in rig.backend.prompt
-
-
-def test_a_long_chat_is_summarised_and_the_user_is_told():
-    rig = Rig(backend=Cramped(*["Noted."] * 8))
-    turns = [rig.ask(f"Part {number}. " + "Here is more of it. " * 150) for number in range(8)]
-    assert [turn.answer for turn in turns] == ["Noted."] * 8
-    assert [bool(turn.notices) for turn in turns] == [turn.recap is not None for turn in turns]
-    assert "walruses" in rig.backend.prompt
-    assert "Part 1" not in rig.backend.prompt
