@@ -14,6 +14,7 @@ class Columns(QSplitter):
     def __init__(self, left: QWidget, middle: QWidget, right: QWidget) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
         self._sides = {"left": left, "right": right}
+        self._right_lent = False
         self._memory = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat)
         for widget in (left, middle, right):
             self.addWidget(widget)
@@ -31,7 +32,18 @@ class Columns(QSplitter):
             if self._memory.value(f"{name}_hidden", False, bool):
                 side.hide()
 
+    def lend_right(self, lent: bool) -> None:
+        """Give the right column's room to the middle for a while, without forgetting whether it was shown."""
+        right = self._sides["right"]
+        if lent and not right.isHidden():
+            self._right_lent = True
+            right.hide()
+        elif not lent and self._right_lent:
+            self._right_lent = False
+            right.show()
+
     def save_layout(self) -> None:
+        self.lend_right(False)
         self._memory.setValue("geometry", self.window().saveGeometry())
         self._memory.setValue("widths", self.saveState())
         for name, side in self._sides.items():

@@ -70,12 +70,14 @@ class MainWindow(QMainWindow):
         if name not in self.screens:
             self.screens[name] = self._builders[name]()
             self.pages.addWidget(self.screens[name])
+        self._columns.lend_right(name == "Tools")  # it lists the same tools, and needs the room
         self.pages.setCurrentWidget(self.screens[name])
         self.screens[name].setFocus()
         self.sidebar.mark_open(screen=name)
 
     def show_chat(self) -> None:
         self.pages.setCurrentWidget(self.chat)
+        self._columns.lend_right(False)
         self.sidebar.mark_open(self.chat.chat_id)
         self.chat.setFocus()
 
@@ -120,6 +122,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._columns.save_layout()
         self.hide()
+        self.chat.keep_edits()
         self.closing.emit()
         join_tasks()
         for finish in (self.chat.drafts.save_now, self._workspace.store.erase_deleted):

@@ -20,6 +20,7 @@ class Header(Surface):
         super().__init__()
         self._library = workspace.assistants
         self.assistants, self.picker = AssistantPicker(workspace), ModelPicker()
+        self.assistants.setProperty("role", "heading")
         self._own_model = ElidedLabel(role="muted")
         self.sidebar_button = IconButton("panel-left", "Show or hide the chats")
         self.tools_button = IconButton("panel-right", "Show or hide the tools")

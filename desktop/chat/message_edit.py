@@ -18,6 +18,7 @@ class MessageEdit(SubmittingEdit):
 
     files_given = Signal(list)  # the paths of those dropped or pasted
     recalled = Signal()  # Up was pressed in the empty box
+    paged = Signal(int)  # Page Up (-1) or Page Down (1), while this box has nothing to scroll
 
     def __init__(self, tool_names: Callable[[], Iterable[str]]) -> None:
         super().__init__(max_lines=10)
@@ -56,6 +57,8 @@ class MessageEdit(SubmittingEdit):
             event.ignore()  # the completer takes it
         elif event.key() == Qt.Key.Key_Up and self.document().isEmpty() and not self._composing:
             self.recalled.emit()
+        elif event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) and not self.verticalScrollBar().isVisible():
+            self.paged.emit(-1 if event.key() == Qt.Key.Key_PageUp else 1)
         else:
             super().keyPressEvent(event)
             if event.text() or self._popup.isVisible():

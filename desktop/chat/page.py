@@ -1,6 +1,7 @@
 """The open chat: passes on what the user asks for, and keeps what they have not sent yet."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from desktop.transcript.view import Transcript
 from desktop.widgets import Banner, EmptyState, Surface, column
 from desktop.widgets.frames import centered
 from desktop.workspace import Workspace
+from engine.errors import ChainringError
 from engine.store.chats import Draft
 from engine.store.search import Hit
 from engine.store.words import match_spans
@@ -62,6 +64,7 @@ class ChatPage(Surface):
 
     def open_chat(self, chat_id: str, turn_id: str = "") -> None:
         if chat_id != self.chat_id:
+            self.keep_edits()
             self.reader.chat_id, self._just_opened = chat_id, True
             self.banner.hide()
             self.find_bar.dismiss()
@@ -94,6 +97,11 @@ class ChatPage(Surface):
     def edit_last(self) -> None:
         if turns := self.transcript.turns:
             self.transcript.edit(turns[-1].id)
+
+    def keep_edits(self) -> None:
+        """Before the turns on show go: a message that is half edited joins the draft."""
+        for text in self.transcript.take_edits():
+            self.composer.set_draft(_both(Draft(text), self.composer.draft))
 
     def walk(self, direction: int) -> None:
         """To the version before (-1) or after (1), at the last turn that has several."""
@@ -132,6 +140,7 @@ class ChatPage(Surface):
         self.composer.changed.connect(lambda: self.drafts.put(self._draft_key, self.composer.draft))
         self.composer.tray.refused.connect(self.banner.show_message)
         self.composer.edit.recalled.connect(self.edit_last)
+        self.composer.edit.paged.connect(self.transcript.turn_page)
         self.find_bar.sought.connect(self.transcript.highlight)
         self.find_bar.found.connect(self.reader.reveal)
         self.find_bar.closed.connect(self.setFocus)
@@ -159,6 +168,7 @@ class ChatPage(Surface):
 
     def _switch(self, turn_id: str) -> None:
         if self._is_idle():
+            self.keep_edits()
             self.setFocus()
             self.reader.load(turn_id)
 
@@ -210,18 +220,19 @@ class ChatPage(Surface):
 
     def _give_back(self, chat_id: str, reason: str, unsent: Draft) -> None:
         self.banner.show_message(reason)
-        if chat_id != self.chat_id:
-            # A chat whose first message was refused is not in the list, so its draft goes to the next new one.
-            chat_id = chat_id if self._workspace.store.chat(chat_id) else ""
-            if chat_id != self._draft_key:
-                self.drafts.put(chat_id, _both(unsent, self.drafts.get(chat_id)))
-                return
-        elif unsent != Draft():
-            self.reader.load()
-            if not self._workspace.store.chat(chat_id):
-                self._new_id = chat_id
-        self.composer.set_draft(_both(unsent, self.composer.draft))
-        self.composer.set_busy(False)
+        begun = True
+        with suppress(ChainringError):
+            begun = self._workspace.store.chat(chat_id) is not None
+        if chat_id == self.chat_id:
+            self._new_id = self._new_id if begun else chat_id
+            if unsent != Draft():
+                self.reader.load()
+        key = chat_id if begun else ""  # a chat that never began is not in the list
+        if key == self._draft_key:
+            self.composer.set_draft(_both(unsent, self.composer.draft))
+        else:
+            self.drafts.put(key, _both(unsent, self.drafts.get(key)))
+        self.composer.set_busy(self._replies.live(self.chat_id) is not None)
 
 
 def _both(first: Draft, second: Draft) -> Draft:

@@ -54,9 +54,10 @@ class ChatReader(QObject):
 
     def catch_up(self) -> None:
         """With what another program has added to the chat."""
-        turns, chat = self._transcript.turns, self._store.chat(self.chat_id)
-        if chat and turns and chat.leaf_id != turns[-1].id and not self._replies.live(self.chat_id):
-            self.load()
+        if (shown := self._transcript.turns) and not self.is_loading and not self._replies.live(self.chat_id):
+            for saved in self._store.branch(self.chat_id, 1):
+                if (saved.id, saved.state) != (shown[-1].id, shown[-1].state):
+                    self.load()
 
     def _load_earlier(self, until: str) -> None:
         if not self._paging or self._paging.isFinished():

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOp
 
 from desktop.theme import theme
 from desktop.widgets import Task, plain_tooltip, run_task
-from desktop.widgets.painting import Index, paint_row, paint_text
+from desktop.widgets.painting import Index, is_right_to_left, paint_row, paint_text
 from engine.store.chats import ChatStore
 from engine.store.search import Hit, excerpt, search
 from engine.store.words import match_spans
@@ -83,8 +83,8 @@ class _HitDelegate(QStyledItemDelegate):
 
 
 def _paint_marked(painter: QPainter, box: QRect, line: str, query: str) -> None:
-    right_to_left = any("\u0590" <= character <= "\u08ff" for character in line)  # cannot be drawn in pieces
-    start, end = (0, 0) if right_to_left else next(iter(match_spans(line, query)), (0, 0))
+    in_one_piece = any(map(is_right_to_left, line))  # pieces are set from left to right
+    start, end = (0, 0) if in_one_piece else next(iter(match_spans(line, query)), (0, 0))
     for text, marked in ((line[:start], False), (line[start:end], True), (line[end:], False)):
         width = paint_text(painter, box, text, theme.font("small", bold=marked), "accent" if marked else "muted")
         box.adjust(width, 0, 0, 0)

@@ -34,6 +34,10 @@ class AnchoredScroll(QScrollArea):
         self.following = True
         self._restore_position()
 
+    def turn_page(self, direction: int) -> None:
+        bar = self.verticalScrollBar()
+        bar.setValue(bar.value() + direction * bar.pageStep() * 9 // 10)
+
     def hold_position(self) -> None:
         """Stop following, so that what opens next grows downwards."""
         self.following = False

@@ -105,6 +105,14 @@ class UserMessage(QWidget):
             self._pencil.hide()
         self.editor.edit.setFocus()
 
+    def take_edit(self) -> str:
+        """Close the editor, and return its text if the user had changed it."""
+        if not self.editor:
+            return ""
+        text = self.editor.edit.message
+        self._end_editing()
+        return "" if text == self._turn.message else text
+
     def enterEvent(self, event: QEnterEvent) -> None:
         self._set_near(True)
 

@@ -107,6 +107,9 @@ class Transcript(AnchoredScroll):
             self.finish_layout()
             self.ensureWidgetVisible(slot.view.message)
 
+    def take_edits(self) -> list[str]:
+        return [text for slot in self._slots if slot.view and (text := slot.view.message.take_edit())]
+
     def show_earlier(self, turns: list[Turn]) -> None:
         if self._slots and turns and turns[-1].id == self._slots[0].turn.parent_id:
             for turn in reversed(turns):

@@ -10,7 +10,7 @@ from desktop.widgets.buttons import Button, IconButton
 from desktop.widgets.layouts import STRETCH, Item, Margins, clear, column, row
 from desktop.widgets.text import Glyph, Label
 
-Tone = Literal["plain", "accent", "warning", "error", "input"]
+Tone = Literal["plain", "accent", "warning", "error", "input", "raised"]
 READING_WIDTH = 760
 
 

@@ -1,5 +1,7 @@
 """Strokes shared by the delegates of long lists."""
 
+import unicodedata
+
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
@@ -10,12 +12,21 @@ Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 
 
+def is_right_to_left(text: str) -> bool:
+    """As its first letter says."""
+    kinds = (unicodedata.bidirectional(character) for character in text)
+    return next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") != "L"
+
+
 def paint_text(painter: QPainter, box: QRect, text: str, font: QFont, color: str = "text") -> int:
     """One line, cut to fit. Returns the width that it took."""
     metrics = QFontMetrics(font)
     line = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
     painter.setFont(font)
     painter.setPen(theme.color(color))
+    painter.setLayoutDirection(
+        Qt.LayoutDirection.RightToLeft if is_right_to_left(line) else Qt.LayoutDirection.LeftToRight
+    )
     painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, line)
     return metrics.horizontalAdvance(line)
 

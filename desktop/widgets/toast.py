@@ -23,7 +23,7 @@ class Toast(Banner):
         host.installEventFilter(self)
 
     def tell(self, text: str, actions: dict[str, Callable[[], object]] | None = None, seconds: int = 5) -> None:
-        self.show_message(text, "input", actions)
+        self.show_message(text, "raised", actions)
         self._fading.start(seconds * 1000)
 
     def show_message(

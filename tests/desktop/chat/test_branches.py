@@ -60,3 +60,15 @@ def test_a_change_made_on_one_branch_is_not_repeated_from_another(launch, monkey
     app.press("Regenerate")
     app.see("Ordered before.")
     assert shop.with_name("orders.txt").read_text() == "50 A3;"
+
+
+def test_a_half_edited_message_joins_the_draft_when_the_chat_is_left(launch, monkeypatch):
+    script(monkeypatch, "Hi.")
+    app = launch()
+    app.ask("Hello")
+    chat_id = app.chat.chat_id
+    app.chat.edit_last()
+    app.qtbot.keyClicks(QApplication.focusWidget(), " there")
+    app.press("New chat")
+    app.chat.open_chat(chat_id)
+    assert app.composer.text == "Hello there"

@@ -8,7 +8,7 @@ from tests.scripted import HANG, script
 
 
 def listed(app):
-    return [getattr(row, "title", row) for row in app.window.sidebar.chat_list.chats.rows]
+    return [row if isinstance(row, str) else row.title for row in app.window.sidebar.chat_list.chats.rows]
 
 
 def in_dialog(app, text):
