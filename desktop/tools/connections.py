@@ -28,12 +28,12 @@ class ConnectionsPage(QWidget):
         self.model_server.toggled.connect(self._fill)
         self._timer = QTimer(self, interval=REFRESH_MILLISECONDS)
         self._timer.timeout.connect(self._read)
-        heading = row(Label("Connections", "title"), STRETCH, Button("Clear the log", "link", self._clear))
+        heading = row(Label("Connections", "heading"), STRETCH, Button("Clear the log", "link", self._clear))
         honest = Card(Label(f"{LIMITS} Their connections are not in this log.", wrap=True), tone="warning", margins=14)
         choice = row(self.model_server, Label("Show the model server"), STRETCH)
         promise = Label(PROMISE, "muted", wrap=True)
         self.setLayout(
-            column(self.banner, heading, promise, honest, choice, self.table, spacing=10, margins=(0, 2, 14, 0))
+            column(self.banner, heading, promise, honest, choice, self.table, spacing=10, margins=(4, 0, 14, 0))
         )
 
     def showEvent(self, event: QShowEvent) -> None:

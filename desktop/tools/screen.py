@@ -34,10 +34,11 @@ class ToolsScreen(Surface):
         self.list.setLayout(column(16, self._no_match, STRETCH))
         self.pages, self.connections = QStackedWidget(), ConnectionsPage()
         self.pages.addWidget(self._welcome())
-        self.pages.addWidget(self.connections)
         self._lay_out()
         self.setFocusProxy(self.search)
         self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self.list.setFocus)
+        self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.list.chosen.connect(self._choose)
         self.list.toolkit_requested.connect(self.show_toolkit)
         self.list.refused.connect(self.banner.show_message)
@@ -45,14 +46,16 @@ class ToolsScreen(Surface):
         self._watcher.changed.connect(self._refresh_if_visible)
 
     def show_toolkit(self, key: str) -> None:
+        self.show_connections(False)
         self.search.clear()
         self.list.unfold(key)
         self._refresh()
         self._choose((key,))
 
-    def show_connections(self) -> None:
-        self.list.mark(())
-        self.pages.setCurrentWidget(self.connections)
+    def show_connections(self, shown: bool = True) -> None:
+        self._toolkits.setVisible(not shown)
+        self.connections.setVisible(shown)
+        self._log.setText("Back to the tools" if shown else "Connection log")
 
     def shutdown(self) -> None:
         """Stop following the registry, and end any trial or sign-in."""
@@ -75,15 +78,20 @@ class ToolsScreen(Surface):
         menu.addSeparator()
         menu.addAction("New toolkit…", self._create)
         add.clicked.connect(lambda: menu.popup(add.mapToGlobal(add.rect().bottomLeft())))
-        log = Button("Connection log", "link", self.show_connections)
-        header = row(Label("Tools", "title"), STRETCH, log, add, margins=(4, 0, 14, 0))
+        self._log = Button("", "link", lambda: self.show_connections(self.connections.isHidden()))
+        header = row(Label("Tools", "title"), STRETCH, self._log, add, margins=(4, 0, 14, 0))
         chooser = group(self.search, self.list)
         chooser.setMinimumWidth(220)
         chooser.setMaximumWidth(340)
         body = row(chooser, self.pages, spacing=24)
         body.setStretch(0, 2)
         body.setStretch(1, 3)
-        self.setLayout(column(header, self.banner, body, spacing=16, margins=(24, 24, 10, 8)))
+        self._toolkits = group(body)
+        layout = column(header, self.banner, spacing=16, margins=(24, 24, 10, 8))
+        layout.addWidget(self._toolkits, 1)
+        layout.addWidget(self.connections, 1)
+        self.setLayout(layout)
+        self.show_connections(False)
 
     def _welcome(self) -> EmptyState:
         hint = "Choose a toolkit to set it up, or a tool to try it. Any Python file's functions can be tools too."

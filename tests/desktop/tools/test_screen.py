@@ -1,3 +1,4 @@
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from desktop.tools.editor import editor_command
@@ -29,6 +30,12 @@ def test_a_tool_shows_what_the_model_sees_and_keeps_its_choices(qtbot, screen, r
     page.switch.click()
     wait(qtbot, lambda: not page.trial.button.isEnabled())
     assert "place_order" not in registry.enabled()
+
+
+def test_the_arrow_keys_choose_a_tool(qtbot, screen, registry, shop):
+    screen.show_toolkit(load(registry, shop))
+    qtbot.keyClick(screen.list, Qt.Key.Key_Down)
+    assert screen.pages.currentWidget().signature.toPlainText().startswith("count_reams(")
 
 
 def test_a_trial_names_a_wrong_value_and_a_hang_can_be_stopped(qtbot, screen, registry, tmp_path):
