@@ -146,7 +146,8 @@ class ChainEngine:
     def _chain(self, instructions: str | None) -> Chain:
         chosen: dict[str, Any] = {"temperature": self.temperature, "context_length": self.context_length}
         chosen = {name: value for name, value in chosen.items() if value is not None}
-        assistant = replace(self.assistant or Assistant(GENERAL), **dict.fromkeys(chosen))
+        overruled: dict[str, Any] = dict.fromkeys(chosen)
+        assistant = replace(self.assistant or Assistant(GENERAL), **overruled)
         if instructions is not None:
             assistant = replace(assistant, instructions=instructions)
         return Staff(FixedTools(self.toolkit), replace(load_settings(), **chosen)).chain(assistant, self.model)

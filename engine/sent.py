@@ -37,11 +37,14 @@ class RecordingWriter(Writer):
 
 
 def prompts_sent(turns: Sequence[Turn]) -> list[str]:
-    """One for each step of the last turn."""
+    """One for each step of the last turn, and after it those of the assistants that it asked."""
     blocks, prompts = _unpack(_since_whole(turns[:-1])), []
     for step in turns[-1].steps:
         blocks = _unpack([step.sent], blocks) if step.sent else blocks
         prompts.append("\n\n".join(blocks) if step.sent else "")
+        prompts += [
+            prompt for call in step.calls if call.inner and not call.reused for prompt in prompts_sent([call.inner])
+        ]
     return prompts
 
 

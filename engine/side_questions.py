@@ -1,5 +1,7 @@
 """Asking the model for text that is no part of the reply, such as a title or a summary."""
 
+from dataclasses import replace
+
 from engine.backends.base import Request
 from engine.calling.wording import prompt_file
 from engine.calling.writer import Writer
@@ -9,8 +11,10 @@ def phrase(key: str, **values: object) -> str:
     return str(prompt_file("chats")[key]).strip().format(**values)
 
 
-def prose_answer(writer: Writer, request: Request) -> str:
-    """Empty if the model only thought, or asked for a tool."""
+def prose_answer(writer: Writer, request: Request, opening: str = "") -> str:
+    """Empty if the model only thought, or asked for a tool. An `opening` keeps a small model to the point."""
+    if writer.info.can_open and not writer.info.native:
+        request = replace(request, opening=opening)
     text = writer.ask(request).rpartition("</think>")[2].partition("<think>")[0]
     for marker in writer.info.family.markers:
         text = text.partition(marker)[0]

@@ -13,6 +13,7 @@ from engine.stop import StopToken
 from engine.turn import Step, Turn
 
 TITLE_TOKENS = 24
+TRIMMINGS = " #*`\"'“”«».。"
 MOST_WORDS = 10  # more is a sentence of the reply, and the chat's first message is the better title
 
 
@@ -27,11 +28,10 @@ def suggest_title(chain: Chain, turns: Sequence[Turn], stop: StopToken) -> str:
     # The question extends the chat's own prompt, so the backend's cache still holds the chat afterwards.
     asking = [*turns, Turn(phrase("title"), steps=[Step()])]
     messages = style_for(writer, chain.settings, chain.instructions).messages(asking)
-    opening = phrase("title_opening") if writer.info.can_open and not writer.info.native else ""
+    request = Request(messages, tools=tools_last_sent(turns), max_tokens=TITLE_TOKENS)
     try:
-        answer = prose_answer(writer, Request(messages, opening, tools=tools_last_sent(turns), max_tokens=TITLE_TOKENS))
+        answer = prose_answer(writer, request, phrase("title_opening"))
     except PromptTooLong:
         return ""
-    line = answer.partition("\n")[0]
-    title = (line.partition('"')[0] if opening else line).strip(" #*`\"'“”«».。")
+    title = answer.partition("\n")[0].strip(TRIMMINGS).partition('"')[0].strip(TRIMMINGS)
     return title if len(title.split()) <= MOST_WORDS else ""

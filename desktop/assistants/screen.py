@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QScrollArea, QWidget
 
 from desktop.assistants.editor import AssistantEditor
 from desktop.assistants.row import AssistantRow
-from desktop.widgets import Button, Screen, clear, column, confirm, run_task
+from desktop.widgets import STRETCH, Button, Screen, clear, column, confirm, row, run_task
 from desktop.widgets.layouts import discard
 from desktop.workspace import Workspace
 from engine.assistants import GENERAL, Assistant
@@ -41,6 +41,9 @@ class AssistantsScreen(Screen):
         self._form_buttons = [Button("Cancel", on_click=self._cancel), Button("Save", "primary", self._save)]
         for button in (*self._list_buttons, *self._form_buttons):
             self.header.addWidget(button)
+        self._foot = QWidget()  # the form is longer than most windows
+        self._foot.setLayout(row(STRETCH, Button("Save", "primary", self._save)))
+        self.body.addWidget(self._foot)
         QShortcut(QKeySequence(QKeySequence.StandardKey.Save), self).activated.connect(self._save)
         self._tools_changed.connect(self._show_needs)
         self._show_editor(None)
@@ -53,12 +56,12 @@ class AssistantsScreen(Screen):
             for assistant in self._library.all():
                 actions = {"Duplicate": self._duplicate, "Export…": self._export}
                 actions["Reset…" if assistant.is_named(GENERAL) else "Delete…"] = self._delete
-                row = AssistantRow(assistant, {title: partial(action, assistant) for title, action in actions.items()})
-                row.chat_requested.connect(self.chat_requested)
-                row.edit_requested.connect(self.edit)
-                row.switch_on_requested.connect(self._switch_on)
-                self.rows[assistant.name] = row
-                self._list.addWidget(row)
+                card = AssistantRow(assistant, {title: partial(action, assistant) for title, action in actions.items()})
+                card.chat_requested.connect(self.chat_requested)
+                card.edit_requested.connect(self.edit)
+                card.switch_on_requested.connect(self._switch_on)
+                self.rows[assistant.name] = card
+                self._list.addWidget(card)
             if problems := self._library.problems():
                 self.banner.show_message("\n".join(problems), "warning")
         self._show_needs()
@@ -77,8 +80,8 @@ class AssistantsScreen(Screen):
         self._unsubscribe = None
 
     def _show_needs(self) -> None:
-        for row in self.rows.values():
-            row.show_needs(self._tools.toolkits())
+        for card in self.rows.values():
+            card.show_needs(self._tools.toolkits())
 
     def _new(self) -> None:
         with self._reporting():
@@ -101,11 +104,11 @@ class AssistantsScreen(Screen):
         self.banner.hide()
         for widget in (self._list_holder, self.subtitle, *self._list_buttons):
             widget.setVisible(editor is None)
-        for button in self._form_buttons:
-            button.setVisible(editor is not None)
+        for widget in (self._foot, *self._form_buttons):
+            widget.setVisible(editor is not None)
         self.title.setText("Assistants" if editor is None else "Edit assistant" if self._editing else "New assistant")
         if editor:
-            self.body.addWidget(editor)
+            self.body.insertWidget(0, editor)
         for scroll in self.findChildren(QScrollArea):
             scroll.verticalScrollBar().setValue(0)
 

@@ -21,9 +21,11 @@ class ToolChooser(QWidget):
         super().__init__()
         self.search = SearchField("Filter tools")
         self.search.textChanged.connect(self._filter)
-        self.tree = QTreeWidget(columnCount=2, headerHidden=True, uniformRowHeights=True, minimumHeight=250)
+        self.tree = QTreeWidget(columnCount=2)
+        self.tree.setHeaderHidden(True)
+        self.tree.setUniformRowHeights(True)
+        self.tree.setMinimumHeight(250)
         self.tree.setAccessibleName("Toolkits and tools")
-        self.tree.setStyleSheet("QTreeView::item { padding: 4px 4px; border-radius: 0 }")
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.setLayout(column(self.search, self.tree))
         self._absent_tools: list[QTreeWidgetItem] = []

@@ -73,10 +73,11 @@ class Assistant:
 
     @classmethod
     def from_fields(cls, stated: dict[str, Any]) -> "Assistant":
+        """`stated` must hold a name."""
         known = [field.name for field in fields(cls)]
         if unknown := [key for key in stated if key not in known]:
             raise ChainringError(f"An assistant has no {unknown[0]!r}. Its keys are: {', '.join(known)}.")
-        return cls(**({"name": ""} | stated))
+        return cls(**stated)
 
     @classmethod
     def read(cls, path: Path) -> "Assistant":

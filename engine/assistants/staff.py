@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from engine.approval import CALCULATOR
 from engine.assistants.assistant import Assistant, slug
 from engine.assistants.library import AssistantLibrary
-from engine.backends.scheduler import shared_model
+from engine.backends.scheduler import Priority, shared_model
 from engine.chain import Chain
 from engine.conversation import Conversation
 from engine.delegation import AssistantTool
@@ -32,6 +32,7 @@ class Staff:
     needs: Callable[[Assistant], Sequence[str]] | None = None  # says better than we can why a tool is missing
     is_foreign: Callable[[str], bool] = lambda source: source not in ("", CALCULATOR)  # unless we know better
     library: AssistantLibrary = field(default_factory=AssistantLibrary)
+    priority: Priority = Priority.LIVE
 
     def chain(self, assistant: Assistant, model: str, callers: Sequence[Assistant] = ()) -> Chain:
         notices = [] if assistant.uses_all_tools else list((self.needs or self._missing)(assistant))
@@ -53,6 +54,7 @@ class Staff:
             tools,
             settings,
             f"{assistant.instructions}\n\n{warning}".strip(),
+            self.priority,
             notices=[f"{assistant.name} lacks some of its tools. {' '.join(notices)}"] if notices else [],
             is_foreign=self.is_foreign,
         )

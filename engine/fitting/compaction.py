@@ -9,7 +9,7 @@ from engine.calling.wording import prompt_file, shown_outcome
 from engine.calling.writer import Writer
 from engine.events import Event, Working, turn_notice
 from engine.fitting.notes import part_length, take_notes
-from engine.fitting.tokens import characters_in
+from engine.fitting.tokens import clip
 from engine.passages import shorten
 from engine.sent import tools_last_sent
 from engine.side_questions import phrase, prose_answer
@@ -17,6 +17,7 @@ from engine.turn import Step, Turn
 
 SUMMARY_SHARE, LONGEST_SUMMARY = 0.08, 400  # of the context, and in tokens
 QUOTE_SHARE, LONGEST_QUOTE = 0.06, 600
+SHORTEST_QUOTE = 25
 MAX_PARTS = 4  # so that the wait does not grow with the history
 DOING = "Summarising the earlier messages"
 NOTICE = "This chat outgrew the model's context, so the model now sees a summary of the earlier messages."
@@ -34,15 +35,14 @@ def compact(
     if tokens_in(asking) + tokens <= length:
         with suppress(PromptTooLong):  # this extends the chat's own prompt, which the backend has cached
             request = Request(style.messages(asking), tools=tools_last_sent(earlier), max_tokens=tokens)
-            summary = prose_answer(writer, request)
+            summary = prose_answer(writer, request, phrase("summary_opening"))
     if not summary:  # as after a change to a model with a smaller context
         summary, left_out = yield from _summarise_in_parts(earlier, tokens, writer)
 
-    # A summary may miss the task that the chat began with, and "translate that" needs the very words.
+    # A small model's summary misses much, and "translate that" needs the very words.
     quote = min(int(length * QUOTE_SHARE), LONGEST_QUOTE)
-    first = next(earliest for earliest in turns if earliest.steps).message
-    message, answer = _cut(earlier[-1].message, quote // 3), _cut(earlier[-1].answer, quote)
-    turn.recap = phrase("recap", summary=summary, first=_cut(first, quote // 3), message=message, answer=answer)
+    messages, answer = _users_words(turns[:-1], quote), clip(earlier[-1].answer, quote)
+    turn.recap = phrase("recap", summary=summary, messages=messages, answer=answer)
     _carry_date(earlier, turn)
     yield turn_notice(turn, NOTICE + (f" The oldest {2 * left_out:,} were too much to summarise." if left_out else ""))
 
@@ -73,8 +73,11 @@ def _transcript(turn: Turn) -> str:
     return phrase("exchange", message="\n".join([turn.request, *results]), answer=turn.answer)
 
 
-def _cut(text: str, tokens: int) -> str:
-    return shorten(text, "", characters_in(text, tokens))
+def _users_words(turns: Sequence[Turn], tokens: int) -> str:
+    """The first message, which often sets the task, and as many of the latest as there is room for."""
+    first, *later = [turn.message for turn in turns if turn.steps] or [""]
+    quoted = [first, *later[-max(tokens // SHORTEST_QUOTE - 1, 1) :]]
+    return "\n".join(f"- {clip(message, tokens // len(quoted))}" for message in quoted)
 
 
 def _carry_date(earlier: Sequence[Turn], turn: Turn) -> None:

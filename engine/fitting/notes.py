@@ -9,7 +9,7 @@ from engine.backends.base import Message, PromptTooLong, Request
 from engine.calling.wording import neutralise
 from engine.calling.writer import Writer
 from engine.events import Event, Working
-from engine.fitting.tokens import SHORTEST_CUT, characters_in, estimate_tokens
+from engine.fitting.tokens import SHORTEST_CUT, characters_in, clip, estimate_tokens
 from engine.passages import shorten
 from engine.side_questions import phrase, prose_answer
 
@@ -26,7 +26,7 @@ def part_length(text: str, writer: Writer) -> int:
 def take_notes(text: str, question: str, tokens: int, writer: Writer, doing: str) -> Generator[Event, None, str]:
     """Notes of at most `tokens` on all of the text. Notes that run longer are read in parts themselves."""
     longest = int(writer.info.context_length * NOTE_SHARE)
-    question = shorten(question, "", characters_in(question, longest))
+    question = clip(question, longest)
     while True:
         parts, notes = _split(text, math.ceil(len(text) / part_length(text, writer))), []
         each = tokens if len(parts) == 1 else min(max(tokens // len(parts), SHORTEST_NOTE), LONGEST_NOTE)
@@ -34,8 +34,10 @@ def take_notes(text: str, question: str, tokens: int, writer: Writer, doing: str
             yield Working("reading", writer.info.device, f"{doing}, part {number} of {len(parts)}")
             notes.append(_note(part, f"{number} of {len(parts)}", question, min(each, longest), writer))
         noted = "\n".join(notes)
-        if estimate_tokens(noted) <= tokens or len(parts) == 1 or len(noted) > len(text) * 0.9:
-            return shorten(noted, "", characters_in(noted, tokens))
+        if estimate_tokens(noted) <= tokens or len(parts) == 1:
+            return noted
+        if len(noted) > len(text) * 0.9:  # another round would gain nothing
+            return clip(noted, tokens)
         text, doing = noted, "Combining the notes"
 
 
@@ -43,7 +45,7 @@ def _note(part: str, place: str, question: str, tokens: int, writer: Writer) -> 
     asked = neutralise(phrase("note", place=place, text=part, question=question), writer.info)
     messages = (Message(writer.info.family.system_role, phrase("note_system")), Message("user", asked))
     try:
-        note = prose_answer(writer, Request(messages, max_tokens=tokens))
+        note = prose_answer(writer, Request(messages, max_tokens=tokens), phrase("note_opening"))
     except PromptTooLong:  # denser than the rest of the text
         if len(part) < SHORTEST_CUT:
             raise

@@ -21,6 +21,13 @@ def characters_in(text: str, tokens: int) -> int:
     return max(SHORTEST_CUT, tokens * len(sample) // max(estimate_tokens(sample), 1))
 
 
+def clip(text: str, tokens: int) -> str:
+    """The start and the end."""
+    sample = text[: tokens * MOST_CHARACTERS_PER_TOKEN]
+    characters = tokens * len(sample) // max(estimate_tokens(sample), 1)
+    return text if len(text) <= characters else f"{text[: characters * 3 // 4]} … {text[len(text) - characters // 4 :]}"
+
+
 def share_out(texts: Sequence[str], tokens: int) -> list[int]:
     """The characters that each text may keep. What a short one leaves goes to the long ones."""
     allowed = [0] * len(texts)

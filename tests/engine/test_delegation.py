@@ -6,6 +6,7 @@ from engine import delegation, events
 from engine.assistants import Assistant, AssistantLibrary
 from engine.assistants.staff import Staff
 from engine.errors import ChainringError
+from engine.sent import prompts_sent
 from engine.settings import Settings
 from engine.tools.tool import ChatTool
 from engine.turn import CallState, TurnState
@@ -45,7 +46,7 @@ def test_an_assistant_works_in_its_own_context_with_its_own_tools(office):
     assert (turn.answer, rig.shown, asked.result) == ("Yes.", "Yes.", "It is there.")
     assert (asked.inner.assistant, asked.inner.calls[0].result) == ("clerk", "ord-271")
     assert "order_status" not in asked.inner.offered
-    inner_prompt = str(asked.inner.steps[0].sent)
+    _, inner_prompt, _, _ = prompts_sent(rig.conversation.turns)
     assert ("the clerk." in inner_prompt, "boss" in inner_prompt, MESSAGE in inner_prompt) == (True, False, False)
     assert "ord-271" not in rig.backend.prompt
     progress = [event for event in rig.events if isinstance(event, events.CallProgressed)]
