@@ -38,5 +38,11 @@ class _Extended(ChatToolKit):
     def search(self, query: str, k: int = 4, *, context: Sequence[str] = ()) -> list[ChatTool]:
         return self._usual.search(query, k, context=context)
 
+    def need(self, message: str) -> float | None:
+        return self._usual.need(message)
+
+    def open_parts(self, message: str, used: Sequence[str]) -> list[tuple[str, ChatTool]]:
+        return self._usual.open_parts(message, used)
+
     def prepare_search(self, stop: StopToken) -> None:
         self._usual.prepare_search(stop)
