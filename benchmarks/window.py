@@ -104,7 +104,9 @@ def main(
 
 
 def _start(module: str, home: Path, *arguments: object) -> "subprocess.Popen[str]":
-    environment = os.environ | {"CHAINRING_HOME": str(home)}
+    # An installed program starts from compiled modules, whatever this shell prefers.
+    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home.with_name("bytecode"))}
+    environment = os.environ | bytecode | {"CHAINRING_HOME": str(home)}
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & environment.keys():
         environment["QT_QPA_PLATFORM"] = "offscreen"
     command = [sys.executable, "-m", f"benchmarks.{module}", *map(str, arguments)]

@@ -5,8 +5,8 @@ import re
 from engine.store.chats import ChatStore
 from engine.turn import Call, CallState, Step, Turn, TurnState
 
-REPLY = """The shelf holds **240 reams** of A4, which is enough for about three months at the present rate of use. A3 is \
-nearly out, so it should be ordered this week, before the supplier raises its prices again.
+REPLY = """The shelf holds **240 reams** of A4, which is enough for about three months at the present rate of use. \
+A3 is nearly out, so it should be ordered this week, before the supplier raises its prices again.
 
 - Order fifty reams of A3 today
 - Count the A4 again in March

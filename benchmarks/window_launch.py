@@ -29,7 +29,8 @@ def open_bare() -> None:
 
 
 def open_chainring() -> None:
-    from desktop import app, cli
+    from desktop import app
+    from desktop.__main__ import main
     from desktop.window import MainWindow
 
     class Watched(MainWindow):
@@ -40,7 +41,7 @@ def open_chainring() -> None:
             super().paintEvent(event)
 
     vars(app)["MainWindow"] = Watched
-    cli.main()
+    main()
 
 
 if __name__ == "__main__":

@@ -36,9 +36,14 @@ def open_window(tools: Sequence[str]) -> int:
     QApplication.setWindowIcon(QIcon(str(APP_ICON)))
     _log_to_file()
     instance = Instance()
-    if not instance.claim(tools):
-        print("Chainring is already open. Its window has come to the front.", file=sys.stderr)
-        return 0
+    try:
+        if not instance.claim(tools):
+            print("Chainring is already open. Its window has come to the front.", file=sys.stderr)
+            return 0
+    except ChainringError as error:
+        theme.apply(Settings())
+        choose(None, "Chainring cannot start", str(error), [], cancel="Quit")
+        return 1
     workspace = open_workspace(registry)
     if workspace is None:
         return 1

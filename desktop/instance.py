@@ -1,8 +1,8 @@
 """One window for each data folder: a second launch hands its --tools to the first, and ends."""
 
-import hashlib
 import json
 import time
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,7 +25,7 @@ class Instance(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self._name = "chainring-" + hashlib.sha256(bytes(home().resolve())).hexdigest()[:16]
+        self._name = f"chainring-{zlib.crc32(bytes(home().resolve())):08x}"
         self._server: QLocalServer | None = None
         self._lock = QLockFile(str(home() / "window.lock"))
         self._lock.setStaleLockTime(0)  # stale only once its process is gone

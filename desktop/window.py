@@ -41,7 +41,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("Chainring")
         self.setAcceptDrops(True)
         self._workspace = workspace
-        self._painted = self._welcomed = False
+        self._painted = self._filled = self._welcomed = False
         self._builders: dict[str, Callable[[], QWidget]] = {
             "Assistants": self._assistants_screen,
             "Tools": self._tools_screen,
@@ -52,7 +52,7 @@ class MainWindow(QMainWindow):
         self.replies, self.titles = Replies(workspace, self), Titles(workspace, self)
         self.sidebar, self.tool_panel = Sidebar(workspace.store, self._builders), ToolPanel(workspace.tools)
         self.header = Header(workspace)
-        self.chat = ChatPage(workspace, self.replies, self.header.assistants.current)
+        self.chat = ChatPage(workspace, self.replies, lambda: self.header.assistants.current())
         self.pages = QStackedWidget()
         self.pages.addWidget(self.chat)
         middle = Surface()
@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._columns)
         self._columns.restore_layout()
         self._connect()
-        fill_menu_bar(self.menuBar(), window_menus(self))
+        self.menuBar().addMenu("&File")  # holds the bar's height until the menus are built
         self.chat.setFocus()
 
     def show_screen(self, name: str) -> None:
@@ -113,7 +113,7 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(0, self, self._fill_panels)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self._painted:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self._filled:
             self.sidebar.reload()  # the command line may have added a chat or a model, or the day may have changed
             self.chat.reader.catch_up()
             self.header.picker.refresh()
@@ -130,12 +130,19 @@ class MainWindow(QMainWindow):
                 finish()
 
     def _fill_panels(self) -> None:
-        if self.isVisible():
-            self.tool_panel.load()
-            self.chat_actions.erase()  # what was deleted before a kill
-            self.sidebar.reload()
-            self.header.refresh_assistant()
-            self.started.emit()
+        if not self.isVisible():
+            return
+        self.header.fill()
+        self.header.assistants.manage_requested.connect(lambda: self.show_screen("Assistants"))
+        self.header.picker.manage_requested.connect(lambda: self.show_screen("Models"))
+        self.header.picker.readiness_checked.connect(self._welcome)
+        self.menuBar().clear()
+        fill_menu_bar(self.menuBar(), window_menus(self))
+        self._filled = True
+        self.tool_panel.load()
+        self.chat_actions.erase()  # what was deleted before a kill
+        self.sidebar.reload()
+        self.started.emit()
 
     def _add_toolkits(self, paths: list[Path]) -> None:
         if paths:
@@ -165,9 +172,6 @@ class MainWindow(QMainWindow):
         self.tool_panel.toolkit_requested.connect(self._show_toolkit)
         self.chat.assistant_found.connect(self.header.show_assistant)
         self.header.assistant_shown.connect(self.chat.composer.edit.address)
-        self.header.assistants.manage_requested.connect(lambda: self.show_screen("Assistants"))
-        self.header.picker.manage_requested.connect(lambda: self.show_screen("Models"))
-        self.header.picker.readiness_checked.connect(self._welcome)
 
     def _welcome(self, model_is_ready: bool) -> None:
         """Only at launch, and never in the way of someone who has begun to work."""

@@ -1,6 +1,9 @@
 """The turns of the open chat. Only those near the viewport have widgets, however long the chat is."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -8,12 +11,14 @@ from PySide6.QtWidgets import QWidget
 from desktop.transcript.anchored_scroll import AnchoredScroll
 from desktop.transcript.foot import TurnRequests
 from desktop.transcript.marks import Finder
-from desktop.transcript.turn_view import TurnView
 from desktop.widgets import clear, column
 from desktop.widgets.layouts import discard
 from engine.events import Event
-from engine.tools.tool import ChatTool
 from engine.turn import Turn
+
+if TYPE_CHECKING:
+    from desktop.transcript.turn_view import TurnView
+    from engine.tools.tool import ChatTool
 
 PAGE_TURNS = 15
 BUILT_SCREENS = 3  # on either side of the viewport
@@ -159,6 +164,8 @@ class Transcript(AnchoredScroll):
         del self._slots[start:end]
 
     def _draw(self, slot: _Slot, last: bool = False, running: bool = False) -> None:
+        from desktop.transcript.turn_view import TurnView  # not needed for the first paint
+
         view = slot.view or TurnView(slot.turn, self.requests, self._find_tool)
         view.show_turn(slot.turn, running=running, last=last)
         if not slot.view:

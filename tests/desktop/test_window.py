@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from desktop.app import RETRY, START_ANEW, open_workspace
 from desktop.theme import theme
+from desktop.transcript.folds import CallCard
 from engine.settings import Settings, load_settings, settings_path
 from engine.store.chats import ChatStore, chats_path
 from engine.turn import TurnState
@@ -103,3 +104,38 @@ def test_unreadable_settings_can_be_mended_while_the_dialog_waits(dressed, user_
     assert "settings.json" in said[0]
     answer_dialog(RETRY, first=settings_path().unlink)
     open_workspace(ToolRegistry()).close()
+
+
+def test_an_assistant_with_its_own_model_shows_it_and_stays_with_its_chat(launch, monkeypatch):
+    script(monkeypatch, "Arr.")
+    app = launch()
+    header = app.window.header
+    app.workspace.assistants.get_or_create("Pirate", model="parrot:1b")
+    header.show_assistant("Pirate")
+    app.ask("Hello")
+    chat_id = app.chat.chat_id
+    assert "parrot:1b" in text_of(header)
+    assert header.picker.isHidden()
+    app.press("New chat")
+    header.show_assistant("")
+    assert header.picker.isVisible()
+    app.chat.open_chat(chat_id)
+    app.wait(lambda: header.assistants.current() == "Pirate")
+
+
+def test_a_called_assistant_asks_through_its_callers_card_after_a_restart(launch, monkeypatch, shop):
+    order = call("place_order", size="A3", quantity=50)
+    script(monkeypatch, call("buyer", request="Order 50 reams of A3"), order, "Ordered.", "The buyer has ordered.")
+    first = launch(shop)
+    first.workspace.assistants.get_or_create("buyer", description="Orders paper")
+    first.workspace.assistants.get_or_create("boss", assistants=("buyer",))
+    first.window.header.show_assistant("boss")
+    first.ask("Have @buyer order 50 reams of A3")
+    first.close()
+    app = launch(shop)
+    app.chat.open_chat(first.chat.chat_id)
+    app.press("Approve")
+    app.see("The buyer has ordered.")
+    assert shop.with_name("orders.txt").read_text() == "50 A3;"
+    shown(app.chat, CallCard)[0].header.click()
+    app.see('place_order(size="A3"')
