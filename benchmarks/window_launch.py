@@ -19,7 +19,8 @@ def reach(moment: str) -> None:
 def open_bare() -> None:
     class Bare(QMainWindow):
         def paintEvent(self, event: QPaintEvent) -> None:
-            QTimer.singleShot(0, lambda: (reach("paint"), reach("list")))
+            QTimer.singleShot(0, lambda: reach("paint"))
+            QTimer.singleShot(0, lambda: reach("list"))
 
     application, window = QApplication([]), Bare()
     window.setCentralWidget(QTextEdit())

@@ -175,9 +175,9 @@ class MainWindow(QMainWindow):
 
     def _welcome(self, model_is_ready: bool) -> None:
         """Only at launch, and never in the way of someone who has begun to work."""
-        untouched = self.pages.currentWidget() is self.chat and not (
-            self.chat.composer.text or self.chat.transcript.turns
-        )
+        chat = self.chat
+        at_work = chat.composer.text or chat.transcript.turns or chat.reader.is_loading
+        untouched = self.pages.currentWidget() is chat and not at_work
         if not (model_is_ready or self._welcomed) and untouched:
             self.show_screen("Models")
         self._welcomed = True

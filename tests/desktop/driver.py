@@ -31,7 +31,8 @@ class Driver:
         self.window = MainWindow(self.workspace)
         self.window.replies.ended.disconnect(self.window.titles.note_reply)  # a title would use up a scripted reply
         self.chat, self.composer = self.window.chat, self.window.chat.composer
-        self.window.show()
+        with qtbot.waitSignal(self.window.started, timeout=PATIENCE):
+            self.window.show()
         self.window.activateWindow()
         self.wait(lambda: self.window.isActiveWindow() and self.window.tool_panel.list.tools.rows)
         self.is_open = True
