@@ -125,12 +125,12 @@ def test_an_assistant_with_its_own_model_shows_it_and_stays_with_its_chat(launch
 
 def test_a_called_assistant_asks_through_its_callers_card_after_a_restart(launch, monkeypatch, shop):
     order = call("place_order", size="A3", quantity=50)
-    script(monkeypatch, call("buyer", request="Order 50 reams of A3"), order, "Ordered.", "The buyer has ordered.")
+    script(monkeypatch, call("ask_buyer", request="Order 50 reams of A3"), order, "Ordered.", "The buyer has ordered.")
     first = launch(shop)
     first.workspace.assistants.get_or_create("buyer", description="Orders paper")
     first.workspace.assistants.get_or_create("boss", assistants=("buyer",))
     first.window.header.show_assistant("boss")
-    first.ask("Have @buyer order 50 reams of A3")
+    first.ask("Have @ask_buyer order 50 reams of A3")
     first.close()
     app = launch(shop)
     app.chat.open_chat(first.chat.chat_id)
