@@ -63,6 +63,7 @@ class Replies(QObject):
             turn = conversation.redo(turn_id, message)
             turn.assistant = assistant
             turn.earlier_changes = _changes_of_versions(self._workspace.store, chat_id, turn)
+            conversation.save()
 
         self._start(chat_id, branch_off, Draft(message or ""))
 
