@@ -38,6 +38,9 @@ class _Extended(ChatToolKit):
     def search(self, query: str, k: int = 4, *, context: Sequence[str] = ()) -> list[ChatTool]:
         return self._usual.search(query, k, context=context)
 
+    def shortlist(self, message: str, k: int) -> list[ChatTool]:
+        return self._usual.shortlist(message, k)
+
     def need(self, message: str) -> float | None:
         return self._usual.need(message)
 

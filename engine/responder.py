@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 
 from engine.backends.base import GenerationError, PromptTooLong, Proposal
-from engine.calling.agenda import Next, is_stuck, next_step
+from engine.calling.agenda import Next, is_stuck, next_steps
 from engine.calling.grounding import Evidence
 from engine.calling.guided import GuidedStyle
 from engine.calling.native import NativeStyle
@@ -50,22 +50,15 @@ class Responder:
         turns, turn, writer = self._turns, self._turn, self._writer
         enabled = self._tools.enabled()
         yield from prepare_picking(turn, enabled, self._settings, writer.stop)
-        evidence = Evidence(turns, self._instructions, enabled)
-        due = next_step(turn, enabled, evidence) if turn.steps else Next("", expects_call=True)
-        offered = self._offer(due, enabled)
-        step = begin_step(turns, offered, enabled)
-        if due.note and (due.expects_call or due.must_answer or not writer.info.native):
-            step.notes.append(due.note)
-        turn.tools_enabled = len(enabled)
-        turn.steps.append(step)
-        call_odds = EVEN_ODDS if due.expects_call else self._thresholds.further_call
+        turn.tools_enabled, taken = len(enabled), len(turn.steps)
         try:
+            yield Working("reading", writer.info.device)
+            offered, style = yield from self._begin(enabled)
+            step = turn.steps[-1]
             yield ToolsOffered(tuple(turn.offered), len(enabled))
-            style = style_for(writer, self._settings, self._instructions, call_odds)
             proposals = yield from self._respond(step, offered, style)
         except BaseException:
-            if not step.text.strip():
-                turn.steps.pop()
+            turn.steps[taken:] = [begun for begun in turn.steps[taken:] if begun.text.strip()]
             raise
         if writer.ending:
             step.context_used = turn.timings.context_used = writer.ending.context_used
@@ -82,6 +75,26 @@ class Responder:
         for call in step.calls:
             yield CallProposed(call) if call.state.is_open else CallFinished(call)
 
+    def _begin(self, enabled: ChatToolKit) -> Generator[Event, None, tuple[ChatToolKit, Style]]:
+        """Add a step for the first thing on the agenda that the model would take up."""
+        turns, turn, writer = self._turns, self._turn, self._writer
+        evidence = Evidence(turns, self._instructions, enabled)
+        for due in list(next_steps(turn, enabled, evidence)) if turn.steps else [Next("")]:
+            offered = self._offer(due, enabled)
+            step = begin_step(turns, offered, enabled)
+            if due.note and (due.call_odds or not writer.info.native):  # a native model knows when to answer
+                step.notes.append(due.note)
+            step.opening = due.opening
+            turn.steps.append(step)
+            style = style_for(
+                writer, self._settings, self._instructions, due.call_odds or self._thresholds.further_call
+            )
+            yield from ContextKeeper(turns, writer, style).fit()
+            if due.tool is None or style.would_call(turns):
+                break
+            turn.steps.pop()
+        return offered, style
+
     def _offer(self, due: Next, enabled: ChatToolKit) -> ChatToolKit:
         if due.must_answer:
             return ChatToolKit()
@@ -96,9 +109,6 @@ class Responder:
 
     def _respond(self, step: Step, offered: ChatToolKit, style: Style) -> Generator[Event, None, list[Proposal]]:
         writer = self._writer
-        context = ContextKeeper(self._turns, writer, style)
-        yield from context.fit()
-        yield Working("reading", writer.info.device)
         yield ResponseStarted()
         attempts = 0
         while True:
@@ -109,7 +119,7 @@ class Responder:
                 yield ResponseEnded(step.text)
                 return proposals
             except PromptTooLong:
-                yield from context.make_room()
+                yield from ContextKeeper(self._turns, writer, style).make_room()
             except GenerationError:
                 attempts += 1
                 if attempts == ATTEMPTS or step.text:  # text that was shown cannot be taken back

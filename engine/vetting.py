@@ -13,13 +13,23 @@ from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Turn
 
+SURE_CALL = 0.7
+
 
 def vet(proposals: Sequence[Proposal], turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> list[Call]:
-    return [_vet(proposal, turn, enabled.get(proposal.name), evidence) for proposal in proposals]
+    meant = [proposal for proposal in proposals if not _is_padding(proposal, proposals[0], turn, enabled)]
+    return [_vet(proposal, turn, enabled.get(proposal.name), evidence) for proposal in meant]
 
 
 def reject(call: Call, reason: str) -> Call:
     return replace(call, state=CallState.REJECTED, error=reason)
+
+
+def _is_padding(proposal: Proposal, first: Proposal, turn: Turn, enabled: ChatToolKit) -> bool:
+    """A small model runs on into other tools that it was shown. It then hesitates, and nothing asks for them."""
+    if proposal.name == first.name or proposal.chance >= SURE_CALL:
+        return False
+    return all(tool.name != proposal.name for _, tool in enabled.open_parts(turn.message, [first.name]))
 
 
 def _vet(proposal: Proposal, turn: Turn, tool: ChatTool | None, evidence: Evidence) -> Call:

@@ -24,6 +24,7 @@ class Proposal:
     name: str
     arguments: Any
     positional: tuple[Any, ...] = ()  # from a call written as Python
+    chance: float = field(default=1.0, compare=False)  # that the model would go on to this call
     certainty: Mapping[str, float] = field(default_factory=dict, compare=False)  # the chance of each value
 
 

@@ -65,6 +65,13 @@ class Scheduler:
         assert self._info
         return self._info
 
+    def ready(self, stop: StopToken, priority: Priority = Priority.LIVE) -> ModelInfo:
+        """`load`, for a caller with nobody to tell."""
+        for _ in self.load(stop, priority):
+            pass
+        assert self._info
+        return self._info
+
     def generate(
         self, request: Request, stop: StopToken, priority: Priority = Priority.LIVE
     ) -> Generator[Output, None, None]:

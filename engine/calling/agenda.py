@@ -4,10 +4,11 @@ A small model fills in a call well, but cannot tell whether another is due. So C
 next thing on it. The model may always decline, and no tool known to change something is ever suggested.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from engine.calling.grounding import Evidence
+from engine.calling.thresholds import EVEN_ODDS
 from engine.calling.wording import say
 from engine.tools.effect import Effect
 from engine.tools.search.text import spoken, words
@@ -17,6 +18,8 @@ from engine.turn import Call, CallState, Step, Turn
 
 MAX_STEPS = 12  # responses of the model in one turn
 MAX_FRUITLESS_STEPS = 3  # in a row, in which no call gave anything new
+SUGGESTED_CALL_ODDS = 0.7  # a model is quick to agree, so a call that was not its idea needs more
+RESTATED = 400  # characters of the message, repeated so that the reply is to it and in its language
 USED_UP = 0.6  # the share of a part's words that have gone into arguments once it is served
 
 
@@ -24,29 +27,43 @@ USED_UP = 0.6  # the share of a part's words that have gone into arguments once 
 class Next:
     note: str
     tool: ChatTool | None = None  # the one that the note suggests
-    expects_call: bool = False
+    call_odds: float | None = EVEN_ODDS  # what a call needs to be taken; None leaves it to the model's threshold
     must_answer: bool = False
+    opening: str = ""  # begins the reply, should the model not follow the note
 
 
-def next_step(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Next:
-    waiting = _waiting_calls(turn, enabled)
+def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator[Next]:
+    """In order. One that suggests a tool is passed over if the model would decline it; the last never does."""
+    waiting, last = _waiting_calls(turn, enabled), turn.steps[-1].calls
     if not is_stuck(turn.steps):
         told = {note for step in turn.steps for note in step.notes}
-        for call, tool in waiting:
-            if found := _for_waiting(call, tool, turn, evidence, told):
-                return found
-        last = turn.steps[-1].calls
+        yield from filter(None, (_for_waiting(call, tool, turn, evidence, told) for call, tool in waiting))
         if any(call.state is CallState.REJECTED and not call.held for call in last):
-            return Next(say("correct"), expects_call=True)
-        if found := _open_part(turn, enabled, told):
-            return found
+            yield Next(say("correct"))
+        yield from _open_parts(turn, enabled, told)
         if not waiting and not all(call.held or call.reused for call in last):
-            return Next(say("answer"))
-    if waiting and not any(call.state is CallState.FAILED for call in turn.calls):
-        call, tool = waiting[0]
-        missing = " and ".join(map(spoken, missing_values(call, tool)))
-        return Next(say("ask", name=tool.name, parameters=missing), must_answer=True)
-    return Next(say("answer_now"), must_answer=True)
+            yield Next(answer_note(turn), call_odds=None)
+    if waiting and not _errors(turn):
+        missing = ", ".join(map(spoken, missing_values(*waiting[0])))
+        yield Next(say("ask", parameters=missing), must_answer=True, opening=say("ask_opening", parameters=missing))
+    yield Next(answer_note(turn), must_answer=True)
+
+
+def answer_note(turn: Turn) -> str:
+    if errors := _errors(turn):
+        return say("answer_failed", errors="\n".join(errors), message=_restated(turn.message))
+    return say("answer", message=_restated(turn.message))
+
+
+def _errors(turn: Turn) -> list[str]:
+    """Of the calls that no later one has put right."""
+    latest = {call.name: call for call in turn.calls if not call.held}
+    return [f"- {spoken(name)}: {_restated(call.error)}" for name, call in latest.items() if call.error]
+
+
+def _restated(text: str) -> str:
+    half = RESTATED // 2  # a request stands before or after pasted text
+    return text if len(text) <= RESTATED else f"{text[:half]} … {text[-half:]}"
 
 
 def missing_values(call: Call, tool: ChatTool) -> list[str]:
@@ -68,18 +85,9 @@ def _waiting_calls(turn: Turn, enabled: ChatToolKit) -> list[tuple[Call, ChatToo
                 waiting.pop(call.name, None)
         for call in step.calls:
             tool = enabled.get(call.name)
-            if tool and call.held and missing_values(call, tool) and _was_asked_for(call, turn, enabled):
+            if tool and call.held and missing_values(call, tool):
                 waiting.setdefault(call.name, (call, tool))
     return list(waiting.values())
-
-
-def _was_asked_for(call: Call, turn: Turn, enabled: ChatToolKit) -> bool:
-    """A model pads its list with calls that it has no values for. Those are not worth chasing."""
-    first = turn.steps[0].calls
-    if call.name == first[0].name:
-        return True
-    wanted = enabled.open_parts(turn.message, [first[0].name])
-    return any(other.name == call.name for other in first) and any(tool.name == call.name for _, tool in wanted)
 
 
 def _for_waiting(call: Call, tool: ChatTool, turn: Turn, evidence: Evidence, told: set[str]) -> Next | None:
@@ -88,22 +96,21 @@ def _for_waiting(call: Call, tool: ChatTool, turn: Turn, evidence: Evidence, tol
         suppliers = evidence.suppliers(tool, parameter)
         if suppliers and not any(supplier.name in done for supplier in suppliers):
             note = say("fetch", parameter=parameter, supplier=suppliers[0].name)
-            return None if note in told else Next(note, suppliers[0], expects_call=True)
+            return None if note in told else Next(note, suppliers[0])
     if any(other.state is CallState.DONE and not other.reused for other in turn.steps[-1].calls):
-        return Next(say("resume", name=tool.name), tool, expects_call=True)
+        return Next(say("resume", name=tool.name), tool)
     return None
 
 
-def _open_part(turn: Turn, enabled: ChatToolKit, told: set[str]) -> Next | None:
-    if any(call.state in (CallState.FAILED, CallState.DENIED) for call in turn.calls):
-        return None
+def _open_parts(turn: Turn, enabled: ChatToolKit, told: set[str]) -> Iterator[Next]:
+    if any(call.state is CallState.DENIED for call in turn.calls):
+        return
     ran = [call for call in turn.calls if not call.held]
     used = {word for call in ran for value in call.arguments.values() for word in words(str(value))}
     for part, tool in enabled.open_parts(turn.message, [call.name for call in turn.calls]):
-        note = say("open_part", part=part, name=tool.name)
+        note = say("open_part", name=tool.name, message=_restated(turn.message))
         if tool.effect is not Effect.CHANGES and note not in told and not _used_up(words(part), used):
-            return Next(note, tool, expects_call=True)
-    return None
+            yield Next(note, tool, SUGGESTED_CALL_ODDS)
 
 
 def _used_up(part: Sequence[str], used: set[str]) -> bool:

@@ -30,9 +30,8 @@ def decodable(schema: Any) -> dict[str, Any]:
         return _ANY
     if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
         return {"enum": choices}
-    if options := schema.get("anyOf") or schema.get("oneOf"):
-        if "properties" not in schema:
-            return {"anyOf": [decodable(option) for option in options]}
+    if "properties" not in schema and (options := schema.get("anyOf") or schema.get("oneOf")):
+        return {"anyOf": [decodable(option) for option in options]}
     kind = schema.get("type", "object" if "properties" in schema else None)
     if isinstance(kind, list):
         return {"anyOf": [decodable(schema | {"type": option}) for option in kind]}

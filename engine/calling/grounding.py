@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from engine.calling.style import in_context
-from engine.calling.wording import shown_outcome
+from engine.calling.wording import date_note, shown_outcome
 from engine.tools.search.text import words
 from engine.tools.signature import signature
 from engine.tools.tool import ChatTool
@@ -20,6 +20,7 @@ from engine.turn import CallState, Turn
 SURE_TEXT = 0.7  # the chance that the model gave to the whole value
 SURE_NUMBER = 0.9
 LIKELY = 0.4  # enough for a count, which may be spelt out, and for a number worked out from others
+PLAUSIBLE_WORD = 0.35  # the mean chance of the words in a text that the model composed
 LARGEST_COUNT = 20
 HANDLE_WORDS = {"id", "ids", "uuid", "number", "code", "key", "ref", "reference", "email", "address", "url", "sku"}
 
@@ -35,7 +36,7 @@ class Evidence:
         self._results = "\n".join(map(shown_outcome, calls)).casefold()
         said = [instructions, turns[0].recap or "", *(turn.request for turn in turns), *earlier, self._results]
         self._text = "\n".join(said).casefold()
-        self._dates = " ".join(note for turn in turns for note in (turn.steps[0].notes[:1] if turn.steps else ()))
+        self._dates = date_note(turns[-1])
         self._enabled = enabled
 
     def made_up(self, tool: ChatTool, arguments: Mapping[str, Any], certainty: Mapping[str, float]) -> list[str]:
@@ -76,7 +77,9 @@ class Evidence:
         known = set(words(f"{self._text} {self._dates}"))
         found = [word in known for word in words(text)]
         is_composed = " " in text or not any(map(str.isalpha, text))  # a sentence, a sum or a date
-        if any(found) if is_composed else (found and all(found) and "_" not in text):
+        if is_composed and any(found) and certainty ** (1 / len(found)) >= PLAUSIBLE_WORD:
+            return False
+        if found and all(found) and "_" not in text:
             return False
         return certainty < (LIKELY if _holds(signature(tool).casefold(), text) else SURE_TEXT)
 

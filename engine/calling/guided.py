@@ -1,13 +1,10 @@
 """The guided style: the model writes freely, and a call that it opens is constrained to the offered tools."""
 
-import json
-import math
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import closing
-from dataclasses import replace
+from contextlib import closing, suppress
 
-from engine.backends.base import GenerationError, Message, Piece, Proposal, Request
+from engine.backends.base import GenerationError, Message, PromptTooLong, Proposal, Request
+from engine.calling.certainty import with_certainty
 from engine.calling.grammar import NO_TOOL, call_schema
 from engine.calling.loose import parse_calls
 from engine.calling.prompt import GuidedPrompt
@@ -16,9 +13,7 @@ from engine.calling.style import Response, Sampling
 from engine.calling.wording import neutralise, say
 from engine.calling.writer import Writer
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import Turn
-
-UNLISTED_ODDS = 0.001  # of a token that the grammar allowed but the model had not thought of
+from engine.turn import Step, Turn
 
 
 class GuidedStyle:
@@ -26,34 +21,46 @@ class GuidedStyle:
         self._writer, self._sampling, self._info = writer, sampling, writer.info
         self._prompt = GuidedPrompt(writer.info, instructions)
         self._constrains = self._info.can_open and self._info.can_constrain
+        self._odds: dict[tuple[Message, ...], dict[str, float]] = {}
 
     def messages(self, turns: Sequence[Turn]) -> tuple[Message, ...]:
         return self._prompt.messages(turns)
 
+    def would_call(self, turns: Sequence[Turn]) -> bool:
+        with suppress(PromptTooLong, GenerationError):  # `respond` meets them again, and is retried
+            if odds := self._first_odds(self.messages(turns)):
+                return self.call_odds(odds) > self._sampling.call_odds
+        return True
+
     def respond(self, turns: Sequence[Turn], offered: ChatToolKit) -> Response:
         messages = self.messages(turns)
-        weighs = self._constrains and self._info.can_weigh and any(turn.tools_enabled for turn in turns)
-        odds = self._writer.odds(Request(messages)) if weighs else {}
+        odds = self._first_odds(messages) if any(turn.tools_enabled for turn in turns) else {}
         if len(offered) and self.call_odds(odds) > self._sampling.call_odds:
             if calls := self._constrained_calls(messages, "", offered):
                 return calls
             offered = ChatToolKit()
-        return (yield from self._write_freely(turns, messages, self._first_word(odds), offered))
+        return (yield from self._write_freely(turns, messages, self._opening(odds, turns[-1].steps[-1]), offered))
 
     def call_odds(self, odds: Mapping[str, float]) -> float:
         """Prose has many first words and a call has one, so the likeliest token alone would favour the call."""
         return sum(chance for token, chance in odds.items() if self._opens_call(token))
+
+    def _first_odds(self, messages: tuple[Message, ...]) -> dict[str, float]:
+        if self._constrains and self._info.can_weigh and messages not in self._odds:
+            self._odds[messages] = self._writer.odds(Request(messages))
+        return self._odds.get(messages, {})
 
     def _opens_call(self, token: str) -> bool:
         family = self._info.family
         starts = (*family.markers, family.call_opening or '{"name"')
         return bool(token.strip()) and any(start.startswith(token.strip()) for start in starts)
 
-    def _first_word(self, odds: Mapping[str, float]) -> str:
-        """Where the model might open a call that is not wanted, its likeliest way to begin in words."""
+    def _opening(self, odds: Mapping[str, float], step: Step) -> str:
+        """Where the model might open a call that is not wanted, the reply is begun for it in words."""
         if self.call_odds(odds) < max(odds.values(), default=1) / 10:
             return ""
-        return max((token for token in odds if token.strip().isalnum()), key=odds.__getitem__, default="")
+        words = (token for token in odds if token.strip().isalnum())
+        return step.opening or max(words, key=odds.__getitem__, default="")
 
     def _write_freely(
         self, turns: Sequence[Turn], messages: tuple[Message, ...], opening: str, offered: ChatToolKit
@@ -82,30 +89,9 @@ class GuidedStyle:
         calls = self._whole(parse_calls("".join(piece.text for piece in pieces), ()))
         if not calls:
             raise GenerationError("The model began a call and did not finish it. Try again, or reword the message.")
-        return [call for call in _with_certainty(calls, pieces) if call.name != NO_TOOL]
+        return [call for call in with_certainty(calls, pieces) if call.name != NO_TOOL]
 
     def _whole(self, calls: list[Proposal]) -> list[Proposal]:
         if calls and self._writer.ending and self._writer.ending.cut_short:
             raise GenerationError(say("call_cut_short"))
         return calls
-
-
-def _with_certainty(calls: list[Proposal], pieces: Sequence[Piece]) -> list[Proposal]:
-    """Add the chance that the model gave to each argument's value."""
-    text = "".join(piece.text for piece in pieces)
-    chances = [1.0] * len(text)  # a token's chance stands at its last character
-    end = 0
-    for piece in pieces:
-        end += len(piece.text)
-        if piece.odds and piece.text.strip('{}[]",: \n'):
-            chances[end - 1] = piece.odds.get(piece.text, UNLISTED_ODDS)
-    weighed, end = [], 0
-    for call in calls:
-        certainty = {}
-        end = text.find(f'"{call.name}"', end)
-        for name in call.arguments if isinstance(call.arguments, dict) else ():
-            if key := re.compile(rf'"{re.escape(name)}"\s*:\s*').search(text, end):
-                end = json.JSONDecoder(strict=False).raw_decode(text, key.end())[1]
-                certainty[name] = math.prod(chances[key.end() : end])
-        weighed.append(replace(call, certainty=certainty))
-    return weighed

@@ -6,7 +6,7 @@ from typing import Any
 from engine.backends.base import GenerationError, Message, Proposal, Request
 from engine.calling.reply import ReplyReader
 from engine.calling.style import Response, Sampling, in_context
-from engine.calling.wording import neutralise, say, shown_outcome
+from engine.calling.wording import date_note, neutralise, say, shown_outcome
 from engine.calling.writer import Writer
 from engine.events import ThinkingDelta
 from engine.tools.signature import signature
@@ -19,8 +19,12 @@ class NativeStyle:
         self._writer, self._sampling, self._instructions = writer, sampling, instructions
 
     def messages(self, turns: Sequence[Turn]) -> tuple[Message, ...]:
-        system = Message("system", f"{say('native_system')}\n\n{self._safe(self._instructions)}".strip())
+        parts = [say("native_system"), self._safe(self._instructions).strip(), date_note(in_context(turns)[0])]
+        system = Message("system", "\n\n".join(filter(None, parts)))
         return (system, *(message for turn in in_context(turns) for message in self._turn(turn)))
+
+    def would_call(self, turns: Sequence[Turn]) -> bool:
+        return True
 
     def respond(self, turns: Sequence[Turn], offered: ChatToolKit) -> Response:
         # The server drops defaults, formats and nested references from a schema; the signature restates them.

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 
 from engine.calling.style import in_context
 from engine.calling.thresholds import Thresholds
-from engine.calling.wording import say
+from engine.calling.wording import date_note, say
 from engine.errors import ChainringError
 from engine.events import Event, Working, turn_notice
 from engine.paths import home
@@ -20,8 +19,9 @@ from engine.tools.toolkit import ChatToolKit
 from engine.turn import CallState, Step, Turn
 
 FEW_TOOLS = 6  # up to this many are all offered
-BEST_TOOLS = 4
-LONG_REQUEST = 30  # words; each such stretch earns one more tool
+BEST_TOOLS = 5
+FOLLOW_UP_TOOLS = 2
+LONG_REQUEST = 16  # words; each such stretch earns one more tool
 MOST_TOOLS = 8
 SHORT_FOLLOW_UP = 8  # words
 FOLLOW_UP_NEED = 0.8  # added for "and tomorrow?", which says little by itself
@@ -46,7 +46,7 @@ def pick_tools(
     turns: Sequence[Turn], enabled: ChatToolKit, pinned: Collection[str], instructions: str, thresholds: Thresholds
 ) -> list[str]:
     """For a turn's first step."""
-    message, earlier = turns[-1].message, turns[-3:-1]
+    message, earlier = turns[-1].message, turns[-4:-1]
     mentioned = {word.rstrip(".-") for word in re.findall(r"[\w.\-]+", f"{message} {instructions}")}
     at_named = [name.rstrip(".-") for name in re.findall(r"(?<!\w)@([\w.\-]+)", message)]
     spelt_out = [tool.name for tool in enabled if tool.name in mentioned and not tool.name.isalpha()]
@@ -57,9 +57,12 @@ def pick_tools(
     if len(enabled) <= FEW_TOOLS:
         return [tool.name for tool in enabled]
     count = min(BEST_TOOLS + length(message) // LONG_REQUEST, MOST_TOOLS)
-    best = enabled.search(message, count, context=[turn.message for turn in earlier])
-    unfinished = [call.name for turn in earlier[-1:] for call in turn.calls if call.held and call.name in enabled]
-    return [*chosen, *unfinished[:1], *(tool.name for tool in best)]
+    best = enabled.shortlist(message, count)
+    if not (used := [call.name for turn in earlier[-1:] for call in turn.calls if call.name in enabled]):
+        return [*chosen, *(tool.name for tool in best)]
+    in_view_of_earlier = enabled.search(message, FOLLOW_UP_TOOLS, context=[turn.message for turn in earlier])
+    best = in_view_of_earlier + (best[:1] if length(message) <= SHORT_FOLLOW_UP else best)
+    return [*chosen, used[0], used[-1], *(tool.name for tool in best)]
 
 
 def _is_conversation(turns: Sequence[Turn], enabled: ChatToolKit, thresholds: Thresholds) -> bool:
@@ -75,8 +78,9 @@ def _is_conversation(turns: Sequence[Turn], enabled: ChatToolKit, thresholds: Th
 
 def begin_step(turns: Sequence[Turn], offered: ChatToolKit, enabled: ChatToolKit) -> Step:
     steps = [step for turn in in_context(turns) for step in turn.steps]
-    today = say("today", date=datetime.now().astimezone().strftime("%A, %Y-%m-%d"))
-    notes = [] if turns[-1].steps or any(today in step.notes for step in steps) else [today]
+    before = in_context(turns)[-2:-1]
+    is_new_day = before and not turns[-1].steps and date_note(before[0]) != date_note(turns[-1])
+    notes = [date_note(turns[-1])] if is_new_day else []
     still_on: dict[str, None] = {}
     for step in steps:
         if step.notes:

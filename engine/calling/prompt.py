@@ -7,7 +7,7 @@ from itertools import groupby
 
 from engine.backends.base import Message, ModelInfo
 from engine.calling.style import in_context
-from engine.calling.wording import neutralise, say, shown_outcome
+from engine.calling.wording import date_note, neutralise, say, shown_outcome
 from engine.turn import Call, Step, Turn
 
 
@@ -19,7 +19,7 @@ class GuidedPrompt:
     def messages(self, turns: Sequence[Turn]) -> tuple[Message, ...]:
         turns = in_context(turns)
         with_tools = any(turn.tools_enabled for turn in turns)
-        parts = [*self._prefix(with_tools), *self._turns(turns)]
+        parts = [self._system(with_tools, turns[0]), *self._turns(turns)]
         # Ollama merges neighbours of one role, and some templates refuse them.
         return tuple(
             Message(role, "\n\n".join(part.content for part in same)) for role, same in groupby(parts, lambda m: m.role)
@@ -35,11 +35,13 @@ class GuidedPrompt:
             written = [f"[{', '.join(written)}]"]
         return "\n".join(f"{family.call_opening}{text}{family.call_closing}" for text in written)
 
-    def _prefix(self, with_tools: bool) -> Iterator[Message]:
+    def _system(self, with_tools: bool, first: Turn) -> Message:
         calls = [Call("tool_1", {"argument_1": "value", "argument_2": "value"}), Call("tool_2", {"argument": "value"})]
         shape = self.calls_text(calls if self.info.family.calls_in_list else calls[:1])
         system = say("guided_system", calls=shape) if with_tools else say("plain_system")
-        yield Message(self.info.family.system_role, f"{system}\n\n{self._safe(self.instructions)}".strip())
+        # The date comes last, so that what stands before it is the same every day.
+        parts = [system, self._safe(self.instructions).strip(), date_note(first)]
+        return Message(self.info.family.system_role, "\n\n".join(filter(None, parts)))
 
     def _turns(self, turns: Sequence[Turn]) -> Iterator[Message]:
         for turn in turns:

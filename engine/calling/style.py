@@ -24,6 +24,9 @@ class Style(Protocol):
     def messages(self, turns: Sequence[Turn]) -> tuple[Message, ...]:
         """The prompt for the last step of the last turn."""
 
+    def would_call(self, turns: Sequence[Turn]) -> bool:
+        """Whether the model would begin that step with a call. True where there is no telling."""
+
     def respond(self, turns: Sequence[Turn], offered: ChatToolKit) -> Response:
         """Stream that step's visible text, and return the calls that the model asks for."""
 

@@ -12,7 +12,7 @@ EVEN_ODDS = 0.5
 @dataclass(frozen=True)
 class Thresholds:
     least_need: float | None = None  # a message whose `tool_need` is lower is offered no tools
-    further_call: float = EVEN_ODDS  # the odds that a call must have once nothing seems left to do
+    further_call: float = 0.75  # the odds that a call must have once nothing seems left to do
 
 
 def _path() -> Path:

@@ -1,13 +1,14 @@
 """What Chainring says to a model, and making other text safe to put beside it."""
 
 import re
+import time
 import tomllib
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from engine.backends.base import ModelInfo
-from engine.turn import Call
+from engine.turn import Call, Turn
 
 _OUR_MARKUP = ("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>")
 
@@ -19,6 +20,10 @@ def prompt_file(name: str) -> dict[str, Any]:
 
 def say(key: str, **values: object) -> str:
     return str(prompt_file("wording")[key]).strip().format(**values)
+
+
+def date_note(turn: Turn) -> str:
+    return say("today", date=time.strftime("%A, %Y-%m-%d", time.localtime(turn.created)))
 
 
 def shown_outcome(call: Call) -> str:

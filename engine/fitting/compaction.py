@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from engine.backends.base import PromptTooLong, Request
 from engine.calling.style import Style, in_context
-from engine.calling.wording import prompt_file, shown_outcome
+from engine.calling.wording import shown_outcome
 from engine.calling.writer import Writer
 from engine.events import Event, Working, turn_notice
 from engine.fitting.notes import part_length, take_notes
@@ -43,7 +43,6 @@ def compact(
     quote = min(int(length * QUOTE_SHARE), LONGEST_QUOTE)
     messages, answer = _users_words(turns[:-1], quote), clip(earlier[-1].answer, quote)
     turn.recap = phrase("recap", summary=summary, messages=messages, answer=answer)
-    _carry_date(earlier, turn)
     yield turn_notice(turn, NOTICE + (f" The oldest {2 * left_out:,} were too much to summarise." if left_out else ""))
 
 
@@ -78,13 +77,3 @@ def _users_words(turns: Sequence[Turn], tokens: int) -> str:
     first, *later = [turn.message for turn in turns if turn.steps] or [""]
     quoted = [first, *later[-max(tokens // SHORTEST_QUOTE - 1, 1) :]]
     return "\n".join(f"- {clip(message, tokens // len(quoted))}" for message in quoted)
-
-
-def _carry_date(earlier: Sequence[Turn], turn: Turn) -> None:
-    """The date is told once a day, so it may have gone with the earlier turns."""
-    opening = prompt_file("wording")["today"].partition("{")[0]
-    dates = [
-        note for told in [*earlier, turn] for step in told.steps for note in step.notes if note.startswith(opening)
-    ]
-    if dates and dates[-1] not in turn.steps[0].notes:
-        turn.steps[0].notes.insert(0, dates[-1])

@@ -52,6 +52,10 @@ class ChatToolKit:
         """Up to `k` other tools that may return a value for one of `tool`'s parameters, best first."""
         return rank_suppliers(tool, parameter, list(self._tools.values()))[: max(k, 0)]
 
+    def shortlist(self, message: str, k: int) -> list[ChatTool]:
+        """`search`, less the tools that are far behind. They would cost reading time and tempt a small model."""
+        return self._current_index().contenders(message, self.search(message, k)) if self._tools else []
+
     def need(self, message: str) -> float | None:
         """A score for how much the message calls for one of these tools. None without the embedder."""
         return self._current_index().need(message) if self._tools else None

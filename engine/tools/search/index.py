@@ -46,7 +46,7 @@ STANDS_ALONE = 4.0  # the standing at which a message is as likely new as a foll
 
 FIT_WEIGHT = 8.0  # of a cosine, beside how much a message reads like a request
 CLEAR_LEAD = 2.0
-CLEAR_FIT = 4.3  # above the score of an unrelated tool
+SOME_FIT, CLEAR_FIT = 3.0, 4.3  # above the score of an unrelated tool
 CROWD = 8  # tools; among fewer, the median one may not be unrelated
 STRANGER = 18.0
 
@@ -82,6 +82,16 @@ class ToolIndex:
             message, scores = before, self._scores(before)
             votes = np.vstack([(1 - leaning) * votes, leaning * _votes(scores + hint)])
         return [self.tools[place] for place in _elect(votes, min(k, len(self.tools)))]
+
+    def contenders(self, message: str, tools: Sequence[ChatTool]) -> list[ChatTool]:
+        """Those of the tools that come close to the best, for the whole message or for a part of it."""
+        if self._vectors is None:  # words alone are too weak a reason to leave a tool out
+            return list(tools)
+        scores = self._scores(message)
+        fit = scores - np.median(scores, axis=1, keepdims=True)
+        close = scores > scores.max(axis=1, keepdims=True) - CLOSE_CALL
+        kept = close[0] | (close & (fit > SOME_FIT)).any(axis=0) | (fit > 2 * SOME_FIT).any(axis=0)
+        return [tool for tool in tools if kept[self.tools.index(tool)]]
 
     def need(self, message: str) -> float | None:
         """How much a message reads like a request, plus how well its best tool fits it."""
