@@ -63,6 +63,8 @@ class Executor:
             allowed = self._tools.always_allowed(call.name)
             if reason := reason_to_ask(tool, call.arguments, turns, allowed):
                 return replace(call, state=CallState.WAITING, reason=reason)
+        if call.state is not CallState.APPROVED and self._tools.always_asks(call.name):
+            return replace(call, state=CallState.WAITING, reason="You chose to be asked every time")
         return replace(call, state=CallState.APPROVED)
 
     def _run(self, ready: Sequence[tuple[Call, ChatTool]]) -> Iterator[Event]:

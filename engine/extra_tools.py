@@ -27,6 +27,9 @@ class WithExtraTools:
     def always_allowed(self, name: str) -> bool:
         return self.source.always_allowed(name)
 
+    def always_asks(self, name: str) -> bool:
+        return self.source.always_asks(name)
+
 
 class _Extended(ChatToolKit):
     """Pinned tools need no search, so the usual toolkit's index goes on serving."""
@@ -44,8 +47,8 @@ class _Extended(ChatToolKit):
     def need(self, message: str) -> float | None:
         return self._usual.need(message)
 
-    def open_parts(self, message: str, used: Sequence[str]) -> list[tuple[str, ChatTool]]:
-        return self._usual.open_parts(message, used)
+    def open_parts(self, message: str, used: Sequence[str], loosely: bool = False) -> list[tuple[str, ChatTool]]:
+        return self._usual.open_parts(message, used, loosely)
 
     def prepare_search(self, stop: StopToken) -> None:
         self._usual.prepare_search(stop)

@@ -79,6 +79,10 @@ class ToolRegistry:
         found = self._roster.snapshot.offered.get(name)
         return found is not None and found[1].always_allowed
 
+    def always_asks(self, name: str) -> bool:
+        found = self._roster.snapshot.offered.get(name)
+        return found is not None and found[1].permission is Permission.ASK
+
     # What the window shows
 
     def toolkits(self) -> tuple[ToolkitView, ...]:

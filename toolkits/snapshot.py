@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from engine.tools.effect import Effect
 from toolkits.choices import Choice
@@ -19,7 +17,6 @@ if TYPE_CHECKING:
 
 # Of two tools with one name, the user's own is offered, and a server's never displaces ours.
 _PRECEDENCE = (Kind.SCRIPT, Kind.BUILTIN, Kind.SERVER)
-_undeclared: WeakKeyDictionary[ChatTool, ChatTool] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -71,8 +68,6 @@ def _view(loader: Loader, choice: Choice, offline: bool, owners: dict[str, str])
             owners[name] = contents.title
         asks = item.effect.may_change or name in doubted
         permission = Permission.ALLOW if name in allowed else Permission.ASK if asks else Permission.DECLARED
-        if tool and permission is Permission.ASK and not tool.effect.may_change:
-            tool = _without_declaration(tool)
         return ToolView(
             name=name,
             description=item.description,
@@ -101,11 +96,3 @@ def _view(loader: Loader, choice: Choice, offline: bool, owners: dict[str, str])
         removable=provider.kind is not Kind.BUILTIN,
         python=choice.python,
     )
-
-
-def _without_declaration(tool: ChatTool) -> ChatTool:
-    """The same object each time, so that the search index is kept."""
-    if tool not in _undeclared:
-        _undeclared[tool] = copy(tool)
-        _undeclared[tool].effect = Effect.UNDECLARED
-    return _undeclared[tool]

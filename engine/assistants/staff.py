@@ -89,6 +89,9 @@ class _OwnTools:
     def always_allowed(self, name: str) -> bool:
         return self.source.always_allowed(name)
 
+    def always_asks(self, name: str) -> bool:
+        return self.source.always_asks(name)
+
 
 @lru_cache(maxsize=8)  # so that a selection keeps its search index; `size` tells when a toolkit has grown
 def _chosen(enabled: ChatToolKit, size: int, toolkits: tuple[str, ...], tools: tuple[str, ...]) -> ChatToolKit:

@@ -20,6 +20,9 @@ class ToolSource(Protocol):
     def always_allowed(self, name: str) -> bool:
         """Whether the user lets this tool change things unasked."""
 
+    def always_asks(self, name: str) -> bool:
+        """Whether the user wants to approve each call of this tool, whatever effect it declares."""
+
 
 @dataclass(frozen=True)
 class FixedTools:
@@ -34,4 +37,7 @@ class FixedTools:
         return ()
 
     def always_allowed(self, name: str) -> bool:
+        return False
+
+    def always_asks(self, name: str) -> bool:
         return False

@@ -16,7 +16,7 @@ class Shop:
     """A source of tools, which records what ran."""
 
     def __init__(self, *extra):
-        self.ran, self.off, self.allowed = [], set(), set()
+        self.ran, self.off, self.allowed, self.asking = [], set(), set(), set()
         self.toolkit = ChatToolKit([self.find_order, self.order_status, self.send_mail, *extra])
 
     def find_order(self, customer: str) -> str:
@@ -53,6 +53,9 @@ class Shop:
 
     def always_allowed(self, name):
         return name in self.allowed
+
+    def always_asks(self, name):
+        return name in self.asking
 
 
 class Rig:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from engine import events
+from engine.approval import holds_outside_text
 from engine.errors import ChainringError
 from engine.stop import current_stop
 from engine.tools.tool import ChatTool
@@ -196,3 +197,14 @@ def test_stop_does_not_wait_for_a_tool_that_hangs_or_run_the_next(asynchronous, 
     rig = Rig(calls(("hang", {}), ("send_mail", {"to": "Bo"})), tools=[hang])
     assert rig.ask("Go, then mail Bo").state is TurnState.STOPPED
     assert (rig.states, rig.shop.ran) == ([CallState.UNKNOWN, CallState.REJECTED], [])
+
+
+def test_a_read_that_the_user_set_to_ask_waits_and_still_brings_outside_text():
+    rig = Rig(call("order_status", order="ord-271"), "Shipped.")
+    rig.shop.asking.add("order_status")
+    waiting = rig.ask("Where is ord-271?", approve=None).calls[0]
+    assert (waiting.state, rig.shop.ran) == (CallState.WAITING, [])
+    rig.conversation.decide(waiting.id, True)
+    rig.run()
+    assert rig.states == [CallState.DONE]
+    assert holds_outside_text(rig.conversation.turns)

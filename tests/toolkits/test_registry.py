@@ -9,7 +9,7 @@ from engine.stop import StopToken, running_call_stop
 from tests.keyrings import MemoryKeyring, use_keyring
 from toolkits.bundled import builtin_names
 from toolkits.registry import ToolRegistry
-from toolkits.views import State
+from toolkits.views import Permission, State
 
 CALCULATOR = "builtin:calculator"
 
@@ -119,3 +119,12 @@ def test_a_damaged_file_of_choices_is_named_and_kept(open_registry, user_folder)
     with pytest.raises(ChainringError, match=r"builtin:web in .*toolkits\.json is damaged"):
         open_registry()
     assert "yes" in (user_folder / "toolkits.json").read_text()
+
+
+def test_a_tool_set_to_ask_keeps_its_declared_effect(open_registry):
+    registry = open_registry()
+    registry.load()
+    assert not registry.always_asks("calculate")
+    registry.set_permission(CALCULATOR, "calculate", Permission.ASK)
+    assert registry.always_asks("calculate")
+    assert not registry.enabled().get("calculate").effect.may_change
