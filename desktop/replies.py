@@ -15,7 +15,7 @@ from engine.conversation import Conversation
 from engine.errors import ChainringError, Stopped
 from engine.events import CallProgressed, Event, Failed, TextDelta, ThinkingDelta
 from engine.stop import StopToken
-from engine.store.chats import ChatStore, Draft
+from engine.store.chats import Draft
 from engine.turn import Attachment, Call, Turn, TurnState
 
 Opening = Callable[[Conversation], object]
@@ -52,6 +52,10 @@ class Replies(QObject):
         self._workspace = workspace
         self._live: dict[str, LiveReply] = {}
 
+    @property
+    def any_live(self) -> bool:
+        return bool(self._live)
+
     def live(self, chat_id: str) -> LiveReply | None:
         return self._live.get(chat_id)
 
@@ -59,13 +63,7 @@ class Replies(QObject):
         self._start(chat_id, lambda conversation: conversation.ask(draft.text, attachments, assistant), draft)
 
     def redo(self, chat_id: str, turn_id: str, message: str | None = None, assistant: str = "") -> None:
-        def branch_off(conversation: Conversation) -> None:
-            turn = conversation.redo(turn_id, message)
-            turn.assistant = assistant
-            turn.earlier_changes = _changes_of_versions(self._workspace.store, chat_id, turn)
-            conversation.save()
-
-        self._start(chat_id, branch_off, Draft(message or ""))
+        self._start(chat_id, lambda conversation: conversation.redo(turn_id, message, assistant), Draft(message or ""))
 
     def resume(self, chat_id: str) -> None:
         self._start(chat_id, lambda conversation: None)
@@ -108,15 +106,6 @@ class Replies(QObject):
     def _refuse(self, chat_id: str, unsent: Draft, reason: str) -> None:
         del self._live[chat_id]
         self.refused.emit(chat_id, reason, unsent)
-
-
-def _changes_of_versions(store: ChatStore, chat_id: str, turn: Turn) -> list[Call]:
-    """What any version of the turn has changed. The user may have walked back to one that changed nothing."""
-    versions = (store.branch(chat_id, 1, until=other)[0] for other in store.versions(chat_id, turn.parent_id))
-    made = [
-        call for version in versions for call in version.tool_calls if call.effect.may_change and call.state.has_run
-    ]
-    return list({call.id: call for call in made + turn.earlier_changes}.values())
 
 
 def _run_turn(workspace: Workspace, chat_id: str, opening: Opening, stop: StopToken, report: Report) -> Turn:

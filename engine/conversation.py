@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.errors import ChainringError
 from engine.store.records import storable
-from engine.turn import Attachment, CallState, Turn, TurnState, new_id
+from engine.turn import Attachment, Call, CallState, Turn, TurnState, new_id
 
 if TYPE_CHECKING:
     from engine.store.chats import ChatStore
@@ -42,17 +42,19 @@ class Conversation:
         self._close_last()
         return self._begin(len(self.turns), turn)
 
-    def redo(self, turn_id: str, message: str | None = None) -> Turn:
+    def redo(self, turn_id: str, message: str | None = None, assistant: str | None = None) -> Turn:
         """Branch off at a turn: regenerate its reply, or answer an edited `message` in its place."""
         index = [turn.id for turn in self.turns].index(turn_id)
         old = self.turns[index]
-        turn = Turn(_checked(message or old.message, old.attachments), assistant=old.assistant)
+        turn = Turn(
+            _checked(message or old.message, old.attachments),
+            assistant=old.assistant if assistant is None else assistant,
+        )
         for file in old.attachments:  # notes on a whole file are slow to take, and still serve the same request
             still_serves = turn.message == old.message and file.was_read_in_parts
             turn.attachments.append(file if still_serves else checked_attachment(file))
         self._close_last()
-        changes = [call for call in old.tool_calls if call.effect.may_change and call.state.has_run]
-        turn.earlier_changes = old.earlier_changes + changes
+        turn.earlier_changes = self._changes_of_versions(old)
         return self._begin(index, turn)
 
     def decide(self, call_id: str, approved: bool, arguments: dict[str, Any] | None = None) -> None:
@@ -80,6 +82,15 @@ class Conversation:
             self._store.save_turn(self.id, turn)
         self.turns[index:] = [turn]
         return turn
+
+    def _changes_of_versions(self, turn: Turn) -> list[Call]:
+        """What any version of the turn has changed. The user may have walked back to one that changed nothing."""
+        others = []
+        if store := self._store:
+            ids = [other for other in store.versions(self.id, turn.parent_id) if other != turn.id]
+            others = [store.branch(self.id, 1, until=other)[0] for other in ids]
+        calls = [call for other in others for call in other.tool_calls] + turn.earlier_changes + turn.tool_calls
+        return list({call.id: call for call in calls if call.effect.may_change and call.state.has_run}.values())
 
     def _close_last(self) -> None:
         if not self.turns:

@@ -44,3 +44,15 @@ def test_a_call_is_decided_once():
     rig.conversation.decide(waiting.id, False)
     with pytest.raises(ChainringError, match="no longer waits"):
         rig.conversation.decide(waiting.id, True)
+
+
+def test_a_change_made_on_one_branch_is_not_repeated_from_another(chat_store):
+    rig = Rig("No.", *[call("send_mail", to="Bo"), "Sent."] * 2, store=chat_store)
+    harmless = rig.ask("Mail Bo")
+    for _ in range(2):
+        chat_store.switch_branch(rig.conversation.id, harmless.id)
+        rig.conversation = Conversation(chat_store, rig.conversation.id)
+        rig.conversation.redo(harmless.id)
+        rig.run()
+    assert rig.turn.calls[0].reused
+    assert rig.shop.ran == [("send_mail", "Bo")]
