@@ -12,8 +12,6 @@ from engine.fitting.results import shrink_results
 from engine.fitting.tokens import MOST_CHARACTERS_PER_TOKEN, estimate_tokens
 from engine.turn import Turn
 
-__all__ = ["ContextKeeper", "estimate_tokens"]
-
 ANSWER_SHARE = 0.15  # of the context
 TEMPLATE_TOKENS = 8  # around each message
 

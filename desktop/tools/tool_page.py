@@ -12,7 +12,7 @@ from desktop.tools.try_form import TryForm
 from desktop.transcript.folds import CallCard
 from desktop.widgets import STRETCH, Card, Divider, ElidedLabel, Label, Switch, clear, column, row, run_task
 from desktop.widgets.text_box import TextBlock, cut_for_display
-from engine.context import estimate_tokens
+from engine.fitting.tokens import estimate_tokens
 from engine.store.chats import ChatStore
 from engine.tools.effect import Effect
 from engine.tools.signature import signature
