@@ -64,12 +64,14 @@ def _show(event: Event, with_text: bool) -> None:
             print(_CONTROLS.sub("", event.text) if sys.stdout.isatty() else event.text, end="", flush=True)
         case events.ResponseEnded() if with_text and event.text:
             print(flush=True)
-        case events.Working(activity="loading"):
-            _tell("Loading the model…")
         case events.Working() if event.detail:
             _tell(f"{event.detail}…")
+        case events.Working(activity="loading"):
+            _tell("Loading the model…")
         case events.CallProgressed():
             _show(event.event, with_text=False)
+        case events.CallFinished() if event.call.held:
+            pass  # it never ran: the model first looks up or asks for a missing value
         case events.CallFinished() if event.call.shortened is not None:
             _tell(f"The model sees {len(event.call.shortened):,} of {len(event.call.outcome):,} characters.")
         case events.CallFinished():
@@ -101,7 +103,7 @@ def _calls(turn: Turn) -> list[dict[str, object]]:
         | ({"error": call.error} if call.error else {"result": call.result})
         | ({"calls": _calls(call.inner)} if call.inner else {})
         for call in turn.calls
-        if not call.reused
+        if not (call.reused or call.held)
     ]
 
 

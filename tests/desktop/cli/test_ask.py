@@ -7,6 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from desktop.cli import app
+from desktop.cli.ask import _show
+from engine.events import Working
 from engine.store.chats import ChatStore
 from tests.scripted import call, script
 
@@ -68,3 +70,17 @@ def test_a_failure_is_a_message_and_a_non_zero_exit(arguments, cause):
     assert (result.returncode, result.stdout) == (1, "")
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_call_that_was_put_off_is_not_reported(tmp_path, monkeypatch):
+    (tmp_path / "orders.py").write_text('def order_status(email: str):\n    """Where an order is."""')
+    script(monkeypatch, call("order_status", email="bo@example.com"), "What is your address?")
+    result = ask("Where is my order?", "--tools", str(tmp_path / "orders.py"), "--json")
+    assert saved_turn().calls[0].held
+    assert json.loads(result.stdout)["calls"] == []
+    assert "order_status" not in result.stderr
+
+
+def test_what_is_being_loaded_is_named(capsys):
+    _show(Working("loading", detail="Downloading the search model"), with_text=True)
+    assert capsys.readouterr().err == "Downloading the search model…\n"
