@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from string import Template
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from desktop.assistants.tool_chooser import ToolChooser
 from desktop.settings.fields import Choice, Number
-from desktop.theme.look import RESOURCES, theme
 from desktop.widgets import STRETCH, Card, Label, Switch, column, plain_tooltip, row
 from engine.assistants import GENERAL, Assistant
 from engine.assistants.assistant import LONGEST_NAME, SETTING_RANGES, slug
@@ -17,17 +15,6 @@ from engine.settings import Settings
 from toolkits.views import ToolkitView
 
 _SETTINGS = {"temperature": ("Temperature", 0.1), "top_p": ("Top P", 0.05), "context_length": ("Context length", 1024)}
-
-_STYLE = Template("""
-QTreeView::item { padding: 4px; border-radius: 0 }
-.QCheckBox::indicator, QTreeView::indicator {
-    width: 10px; height: 10px; padding: 2px; border: 1px solid $muted; border-radius: 4px; background: $page
-}
-.QCheckBox::indicator:checked, QTreeView::indicator:checked {
-    border-color: $accent; background: $accent; image: url("$icons/tick.svg")
-}
-QTreeView::indicator:indeterminate { border-color: $accent; background: $accent_soft; image: url("$icons/dash.svg") }
-""")
 
 
 class AssistantEditor(QWidget):
@@ -55,8 +42,6 @@ class AssistantEditor(QWidget):
         self.model.setCurrentText(assistant.model)
         self.settings = {key: self._setting(key, getattr(usual, key)) for key in _SETTINGS}
         self._lay_out()
-        self._restyle()
-        theme.changed.connect(self._restyle)
         self._opened_as = self._fields()
 
     @property
@@ -72,10 +57,6 @@ class AssistantEditor(QWidget):
         typed = self.model.currentText()
         self.model.addItems(list(names))
         self.model.setCurrentText(typed)
-
-    def _restyle(self) -> None:
-        colors = {token: theme.hex(token) for token in ("page", "muted", "accent", "accent_soft")}
-        self.setStyleSheet(_STYLE.substitute(colors, icons=(RESOURCES / "icons").as_posix()))
 
     def _fields(self) -> dict[str, Any]:
         toolkits, tools = (None, None) if self.all_tools.isChecked() else self.tools.chosen()

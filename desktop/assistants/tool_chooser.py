@@ -23,6 +23,7 @@ class ToolChooser(QWidget):
         self.search.textChanged.connect(self._filter)
         self.tree = QTreeWidget(columnCount=2)
         self.tree.setHeaderHidden(True)
+        self.tree.setStyleSheet("QTreeView::item { padding: 4px; border-radius: 0 }")
         self.tree.setUniformRowHeights(True)
         self.tree.setMinimumHeight(250)
         self.tree.setAccessibleName("Toolkits and tools")

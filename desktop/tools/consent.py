@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from desktop.theme import theme
-from desktop.theme.look import RESOURCES
 from desktop.tools.parts import EFFECTS, EnvironmentField, FormDialog, counted, group
 from desktop.widgets import STRETCH, Button, Label, plain_tooltip, row
 from desktop.widgets.text_box import TextBlock
@@ -56,7 +55,6 @@ class ConsentDialog(FormDialog):
     def _function_list(self) -> QTreeWidget:
         tree = QTreeWidget()
         tree.setAccessibleName("Functions that may run unasked")
-        tree.setStyleSheet(_tick_style())
         tree.setColumnCount(3)
         tree.setHeaderHidden(True)
         tree.setRootIsDecorated(False)
@@ -96,17 +94,6 @@ class ConsentDialog(FormDialog):
         names = ", ".join(self._found.dependencies)
         verb = "Your environment must have" if self.environment.path.text().strip() else "Installs, with uv"
         self._packages.setText(f"{verb}: {names}" if names else "It lists no packages to install.")
-
-
-def _tick_style() -> str:
-    """Fusion fills a tick box with the view's background, and a transparent one comes out black."""
-    tick, line = (RESOURCES / "icons/check.svg").as_posix(), theme.hex("muted")
-    return (
-        f"QTreeView::indicator {{ width: 14px; height: 14px; border: 1px solid {line}; border-radius: 4px; }}"
-        f'QTreeView::indicator:checked {{ image: url("{tick}"); border-color: {theme.hex("accent")};'
-        f" background: {theme.hex('accent_soft')}; }}"
-        f"QTreeView::item:focus {{ background: {theme.hex('hover')}; color: {theme.hex('text')}; }}"
-    )
 
 
 def _siblings(found: Inspection) -> str:
