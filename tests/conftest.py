@@ -17,7 +17,7 @@ from engine.models.fetch import fetch
 from engine.settings import Settings
 from engine.stop import StopToken
 
-pytest_plugins = ["tests.model_sources"]
+pytest_plugins = ["tests.checking", "tests.model_sources"]
 
 REAL_OLLAMA_HOST = os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
 CHATML = (

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from engine.errors import ChainringError
 from engine.models.progress import Progress, format_size
 from engine.stop import StopToken
 
@@ -23,12 +24,16 @@ def list_models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON
 
     found = survey(StopToken())
     models = sorted(found.models, key=lambda model: not model.installed)
+    scores = _scores([model.name for model in found.usable])
     if as_json:
-        described = [asdict(m) | {"backend": m.backend, "fit": m.fit, "chosen": found.is_chosen(m)} for m in models]
+        described = [
+            asdict(m) | {"backend": m.backend, "fit": m.fit, "chosen": found.is_chosen(m), "score": scores.get(m.name)}
+            for m in models
+        ]
         typer.echo(json.dumps(described, indent=2))
     else:
-        heading = ["", "NAME", "RUNS ON", "SIZE", "MEMORY", "LICENCE", "STATE"]
-        rows = [heading, *(["*" * found.is_chosen(model), *_cells(model)] for model in models)]
+        heading = ["", "NAME", "RUNS ON", "SIZE", "MEMORY", "LICENCE", "TOOL USE", "STATE"]
+        rows = [heading, *(["*" * found.is_chosen(m), *_cells(m, scores.get(m.name, ""))] for m in models)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
@@ -41,7 +46,7 @@ def get(name: Annotated[str, typer.Argument(help="A catalogue name, an Ollama na
     """Download a model, or add a file. Run it again to resume after Ctrl+C or a broken connection."""
     from engine.models.library import get_model
 
-    line = _ProgressLine()
+    line = ProgressLine()
     try:
         name = get_model(name, StopToken(), line.show)
     finally:
@@ -49,13 +54,23 @@ def get(name: Annotated[str, typer.Argument(help="A catalogue name, an Ollama na
     typer.echo(f"{name} is ready.")
 
 
-def _cells(model: "ListedModel") -> list[str]:
+def _scores(names: list[str]) -> dict[str, str]:
+    from engine.check.record import check_records
+
+    try:
+        return {name: record.score for name, record in check_records(names, StopToken()).items() if record.score}
+    except ChainringError as error:
+        typer.echo(f"The scores are left out. {error}", err=True)
+        return {}
+
+
+def _cells(model: "ListedModel", score: str) -> list[str]:
     memory = f"{format_size(model.memory)} ({model.fit})" if model.memory else ""
     state = "ready" if model.installed else "partly downloaded" if model.downloaded else "not downloaded"
-    return [model.name, model.backend, model.size_text, memory, model.licence, model.problem or state]
+    return [model.name, model.backend, model.size_text, memory, model.licence, score, model.problem or state]
 
 
-class _ProgressLine:
+class ProgressLine:
     """Rewrites one line on a terminal. A log gets a line for each tenth instead."""
 
     def __init__(self) -> None:

@@ -2,7 +2,9 @@ import json
 
 from typer.testing import CliRunner
 
+from desktop import cli
 from desktop.cli.models import app
+from tests.checking import MODEL
 
 
 def run(*arguments):
@@ -31,3 +33,18 @@ def test_without_ollama_or_the_extra_the_list_says_so(without_llama):
     result = run("list")
     assert "llama extra" in next(line for line in result.stdout.splitlines() if "smollm2-1.7b" in line)
     assert "Ollama is not answering" in result.stderr
+
+
+def test_the_list_shows_the_score_of_a_check(checkable):
+    checked = CliRunner().invoke(cli.app, ["models", "check", MODEL], catch_exceptions=False)
+    assert checked.stdout == f"{MODEL}: 0 of 3 tasks solved\n"
+    assert "0 of 3 tasks solved" in run("list").stdout.splitlines()[1]
+    assert json.loads(run("list", "--json").stdout)[0]["score"] == "0 of 3 tasks solved"
+
+
+def test_damaged_scores_do_not_hide_the_list(checkable, user_folder):
+    user_folder.mkdir(exist_ok=True)
+    (user_folder / "checks.json").write_text("{")
+    result = run("list")
+    assert MODEL in result.stdout
+    assert "checks.json" in result.stderr
