@@ -52,6 +52,7 @@ def open_window(tools: Sequence[str]) -> int:
         sys.excepthook = lambda kind, error, traceback: window.show_error(explain(error))
         _close_on_signals(window)
         window.started.connect(instance.listen)
+        window.started.connect(window.check_new_models)
         instance.summoned.connect(window.summon)
         window.show()
         status = application.exec()

@@ -26,6 +26,7 @@ from desktop.widgets.toast import Toast
 from desktop.workspace import Workspace
 from engine.errors import ChainringError
 from engine.settings import load_settings
+from engine.turn import TurnState
 from toolkits.views import Kind
 
 if TYPE_CHECKING:
@@ -56,7 +57,8 @@ class MainWindow(QMainWindow):
         self.pages = QStackedWidget()
         self.pages.addWidget(self.chat)
         middle = Surface()
-        middle.setLayout(column(self.header, self.pages, spacing=0))
+        self._middle = column(self.header, self.pages, spacing=0)
+        middle.setLayout(self._middle)
         self.toast = Toast(middle)
         self.chat_actions = ChatActions(workspace.store, self.toast)
         self._columns = Columns(self.sidebar, middle, self.tool_panel)
@@ -95,6 +97,9 @@ class MainWindow(QMainWindow):
             if toolkit.kind is Kind.BUILTIN and toolkit.source in tools:
                 registry.set_toolkit_on(toolkit.key, True)
         self._add_toolkits([path for path in map(Path, tools) if path.is_absolute()])
+
+    def check_new_models(self) -> None:
+        self.checks.watch(self.header.model_in_use)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(local_paths(event.mimeData())))
@@ -136,6 +141,7 @@ class MainWindow(QMainWindow):
         self.header.assistants.manage_requested.connect(lambda: self.show_screen("Assistants"))
         self.header.picker.manage_requested.connect(lambda: self.show_screen("Models"))
         self.header.picker.readiness_checked.connect(self._welcome)
+        self._add_checks()
         self.menuBar().clear()
         fill_menu_bar(self.menuBar(), window_menus(self))
         self._filled = True
@@ -143,6 +149,22 @@ class MainWindow(QMainWindow):
         self.chat_actions.erase()  # what was deleted before a kill
         self.sidebar.reload()
         self.started.emit()
+
+    def _add_checks(self) -> None:
+        from desktop.models.check_line import CheckLine
+        from desktop.models.checks import Checks
+
+        self.checks = Checks(self, self.replies, self._awaits_approval)
+        self.check_line = CheckLine(self.checks)
+        self._middle.insertWidget(1, self.check_line)
+        self.windowHandle().installEventFilter(self.checks)
+        self.chat.composer.edit.textChanged.connect(self.checks.note_typing)  # an input method sends no keys
+        self.header.picker.readiness_checked.connect(self.checks.note_model)
+        self.header.assistant_shown.connect(self.checks.note_model)
+        self.closing.connect(self.checks.shutdown)
+
+    def _awaits_approval(self) -> bool:
+        return any(turn.state is TurnState.WAITING for turn in self.chat.transcript.turns[-1:])
 
     def _add_toolkits(self, paths: list[Path]) -> None:
         if paths:
@@ -212,7 +234,7 @@ class MainWindow(QMainWindow):
     def _models_screen(self) -> QWidget:
         from desktop.models.screen import ModelsScreen
 
-        screen = ModelsScreen()
+        screen = ModelsScreen(self.checks)
         screen.models_changed.connect(self.header.picker.refresh)
         screen.model_chosen.connect(self.header.picker.refresh)
         screen.model_chosen.connect(self.show_chat)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from desktop.widgets import STRETCH, Divider, ElidedLabel, IconButton, Surface, column, plain_tooltip, row
 from desktop.workspace import Workspace
 from engine.errors import ChainringError
+from engine.settings import DEFAULT_MODEL, load_settings
 
 
 class Header(Surface):
@@ -48,6 +49,16 @@ class Header(Surface):
         self._own_model.setVisible(bool(model))
         self.picker.setHidden(bool(model))
         self.assistant_shown.emit(name)
+
+    def model_in_use(self) -> str:
+        """The one that would answer the next message. Empty if that cannot be told."""
+        with suppress(ChainringError):
+            return (
+                self._workspace.assistants.get(self.assistants.current()).model
+                or load_settings().model
+                or DEFAULT_MODEL
+            )
+        return ""
 
     def refresh_assistant(self) -> None:
         self.show_assistant(self.assistants.current())

@@ -1,1 +1,1 @@
-"""Choosing, getting and removing models."""
+"""Choosing, getting, checking and removing models."""

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
+from desktop.models.checks import Checks
 from desktop.models.downloads import Downloads
 from desktop.models.row import ModelRow
 from desktop.models.surveyor import Surveyor
@@ -16,8 +17,10 @@ from engine.models.info import ListedModel
 from engine.models.locate import names_a_file
 from engine.models.machine import has_llama
 from engine.settings import update_settings
+from engine.stop import StopToken
 
 if TYPE_CHECKING:
+    from engine.check.record import CheckRecord
     from engine.models.survey import Survey
 
 _WELCOME = "Chainring needs a model to think with. Pick one, and from then on everything works without a network."
@@ -31,7 +34,7 @@ class ModelsScreen(Screen):
     model_chosen = Signal(str)
     models_changed = Signal()  # one was added or removed, which may have changed the chosen one
 
-    def __init__(self) -> None:
+    def __init__(self, checks: Checks) -> None:
         super().__init__("Models", "Looking for models…")
         self.rows: dict[str, ModelRow] = {}
         self._found: Survey | None = None
@@ -43,6 +46,13 @@ class ModelsScreen(Screen):
         self._downloads.warned.connect(partial(self.banner.show_message, tone="warning"))
         self._downloads.ended.connect(self._download_ended)
         self._downloads.succeeded.connect(self._got)
+        self._checks, self._scorer = checks, Surveyor(self, self._read_records)
+        self._records: dict[str, CheckRecord] = {}
+        self._surveyor.surveyed.connect(self._scorer.refresh)
+        self._scorer.surveyed.connect(self._show_records)
+        self._scorer.failed.connect(partial(self.banner.show_message, tone="warning"))
+        checks.changed.connect(self._show_checks)
+        checks.ended.connect(self._scorer.refresh)
 
         self.header.addWidget(Button("Refresh", "link", self.refresh))
         if has_llama():
@@ -71,6 +81,7 @@ class ModelsScreen(Screen):
         """Cancel downloads and wait for them. They resume when they are asked for again."""
         self._downloads.shutdown()
         self._surveyor.shutdown()
+        self._scorer.shutdown()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -120,16 +131,39 @@ class ModelsScreen(Screen):
         card = self.rows[model.name] = ModelRow(model, found.is_chosen(model) and model.usable, recommended)
         card.use_requested.connect(partial(self._use, model.name))
         card.get_requested.connect(partial(self.get, model.name))
-        card.cancel_requested.connect(partial(self._downloads.cancel, model.name))
+        card.check_requested.connect(partial(self._checks.start, model.name))
+        card.cancel_requested.connect(partial(self._cancel, model.name))
         card.remove_requested.connect(partial(self._remove, model))
         self._lists.addWidget(card)
         self._show_progress(model.name)
 
     def _show_progress(self, name: str) -> None:
-        if name in self.rows:
-            self.rows[name].show_progress(self._downloads.progress(name), self._downloads.failures.get(name, ""))
-        else:
+        if name not in self.rows:
             self._fill()
+            return
+        progress = self._downloads.progress(name) or self._checks.progress(name)
+        self.rows[name].show_progress(progress, self._downloads.failures.get(name, ""))
+        if name in self._records and self.rows[name].model.usable:
+            self.rows[name].show_record(self._records[name])
+
+    def _read_records(self, stop: StopToken, _report: object) -> dict[str, "CheckRecord"]:
+        from engine.check.record import check_records
+
+        return check_records([model.name for model in self._found.usable] if self._found else [], stop)
+
+    def _show_records(self, records: dict[str, "CheckRecord"]) -> None:
+        self._records = records
+        self._show_checks()
+
+    def _show_checks(self) -> None:
+        for name in self.rows:
+            self._show_progress(name)
+
+    def _cancel(self, name: str) -> None:
+        if self._downloads.progress(name):
+            self._downloads.cancel(name)
+        else:
+            self._checks.skip()
 
     def _download_ended(self, name: str) -> None:
         self._show_progress(name)

@@ -1,5 +1,6 @@
 """Looks for models off the window's thread."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,15 +19,16 @@ class Surveyor(QObject):
     surveyed = Signal(object)
     failed = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, look: Callable[[StopToken, object], object] | None = None) -> None:
         super().__init__(parent)
+        self._look = look or _survey
         self._task: Task | None = None
         self._outdated = False
 
     def refresh(self) -> None:
         self._outdated = self._task is not None
         if not self._outdated:
-            self._task = run_task(self, _survey, partial(self._end, self.surveyed), partial(self._end, self.failed))
+            self._task = run_task(self, self._look, partial(self._end, self.surveyed), partial(self._end, self.failed))
 
     def shutdown(self) -> None:
         if self._task:

@@ -1,7 +1,9 @@
 import pytest
 from PySide6.QtWidgets import QPushButton
 
+from desktop.models.checks import Checks
 from desktop.models.screen import ModelsScreen
+from desktop.replies import Replies
 from engine.settings import load_settings
 
 
@@ -10,7 +12,7 @@ def open_screen(qtbot):
     screens = []
 
     def open_screen():
-        screens.append(screen := ModelsScreen())
+        screens.append(screen := ModelsScreen(Checks(None, Replies(None), lambda: False)))
         qtbot.addWidget(screen)
         screen.refresh()
         qtbot.waitUntil(lambda: bool(screen.rows))
