@@ -1,8 +1,9 @@
 """What every backend does: load a model, and continue a conversation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from engine.backends.family import Family
 from engine.errors import ChainringError
@@ -24,7 +25,7 @@ class Proposal:
     name: str
     arguments: Any
     positional: tuple[Any, ...] = ()  # from a call written as Python
-    chance: float = field(default=1.0, compare=False)  # that the model would go on to this call
+    chance: float | None = field(default=None, compare=False)  # that the model would go on to this call
     certainty: Mapping[str, float] = field(default_factory=dict, compare=False)  # the chance of each value
 
 
@@ -46,6 +47,10 @@ class Request:
     temperature: float = 0.0
     top_p: float = 1.0
     weigh: bool = False  # report the odds of each token
+    # The rest tells a backend what to do with its cache, and changes no reply.
+    read_only: bool = False  # nothing is written
+    passing: bool = False  # no later request will continue this one
+    chat_folder: Path | None = None  # where a stored chat's context may be kept
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,21 @@ class Backend(Protocol):
     def unload(self) -> None: ...
 
 
+@runtime_checkable
+class ReadsAhead(Protocol):
+    """A backend that takes `read_only` requests."""
+
+    def is_local(self, stop: StopToken) -> bool:
+        """Whether a prompt stays on this machine. It loads nothing, and may be called from any thread."""
+
+
 ODDS_PER_TOKEN = 20  # the most that Ollama gives
+
+
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
+    """Of the start that the two have in common."""
+    differences = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
 
 
 def device_name(gpu_share: float) -> str:

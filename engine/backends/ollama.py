@@ -22,6 +22,7 @@ from engine.backends.base import (
 )
 from engine.backends.family import family_for
 from engine.backends.ollama_server import OllamaRefusal, OllamaServer
+from engine.backends.ollama_slices import slices
 from engine.backends.probe import probe
 from engine.errors import ChainringError
 from engine.jsonfile import editing_json, read_json
@@ -30,6 +31,7 @@ from engine.settings import Settings, load_settings
 from engine.stop import StopToken
 
 KEEP_ALIVE = "30m"
+CLOUD_NAME = re.compile(r"[:-]cloud$", re.IGNORECASE)
 CONTROL_TOKEN, USER_DEFINED_TOKEN = 3, 4  # GGUF's token types
 
 
@@ -39,14 +41,26 @@ class OllamaBackend:
         self._server = OllamaServer(settings)
         self._context_length = settings.context_length
         self._stop_tokens: list[str] = []
-        self._thinks = self._remote = False
+        self._thinks = False
+        self._remote: bool | None = None  # until the server has said
+        self._held: Request | None = None  # by the server's cache, unless another program has used the model since
 
     def is_loaded(self) -> bool:
         return not self._remote and bool(self._entry("/api/ps", StopToken()))
 
+    def is_local(self, stop: StopToken) -> bool:
+        if not self._server.is_local or CLOUD_NAME.search(self._name):
+            return False
+        if self._remote is None:
+            self._remote = bool(
+                self._server.request("POST", "/api/show", {"model": self._name}, stop).get("remote_host")
+            )
+        return not self._remote
+
     def load(self, stop: StopToken) -> ModelInfo:
+        self._held = None
         with self._explaining_refusals():
-            self._refuse_cloud(bool(re.search(r"[:-]cloud$", self._name, re.IGNORECASE)))
+            self._refuse_cloud(bool(CLOUD_NAME.search(self._name)))
             shown = self._server.request("POST", "/api/show", {"model": self._name}, stop)
             self._remote = bool(shown.get("remote_host"))
             self._refuse_cloud(self._remote)
@@ -71,18 +85,29 @@ class OllamaBackend:
             return self._with_findings(info, stop)
 
     def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
+        if not request.read_only:
+            yield from self._generate(request, stop)
+        elif not self._remote:
+            for part in slices(request, self._held):
+                stop.raise_if_stopped()
+                list(self._generate(part, stop))
+
+    def unload(self) -> None:
+        """The server frees the model itself, and other programs may be using it."""
+
+    def _generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
+        self._held, text = request, request.opening
         with self._explaining_refusals():
             for reply in self._server.stream("/api/chat", self._body(request), stop):
                 if (piece := _piece(reply)) != Piece():
+                    text += piece.text
+                    self._held = replace(request, messages=(*request.messages, Message("assistant", text)))
                     yield piece
                 if reply.get("done"):
                     used = reply.get("prompt_eval_count", 0) + reply.get("eval_count", 0)
                     yield Ending(reply.get("done_reason") == "length", used)
                     return
         raise GenerationError("Ollama ended the reply before it was complete. Try again, or choose another model.")
-
-    def unload(self) -> None:
-        """The server frees the model itself, and other programs may be using it."""
 
     def _body(self, request: Request) -> dict[str, Any]:
         opening = [Message("assistant", request.opening)] if request.opening else []

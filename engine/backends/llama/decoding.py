@@ -3,6 +3,7 @@
 import codecs
 import threading
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,26 @@ from llguidance import LLMatcher
 from numpy.typing import NDArray
 
 from engine.backends.base import ODDS_PER_TOKEN, Ending, GenerationError, Output, Piece, PromptTooLong, Reading, Request
+from engine.backends.llama.contexts import Contexts
 from engine.backends.llama.model import LoadedModel
 
 TOP_K = 40
+# Small, since Send often cancels one, which is then lost. Below 64 tokens, llama.cpp would round differently.
+AHEAD_BATCH = 64
 Logits = NDArray[np.float32]
 
 
-def decode(model: LoadedModel, request: Request, cancelled: threading.Event) -> Iterator[Output]:
+def decode(model: LoadedModel, contexts: Contexts, request: Request, cancelled: threading.Event) -> Iterator[Output]:
     prompt = model.prompt_tokens(request)
     room = model.info.context_length - len(prompt)
     if room <= 0:
         raise PromptTooLong(f"{len(prompt):,} tokens")
+    if request.read_only:
+        yield from _read_ahead(model, contexts, prompt, request, cancelled)
+        return
     limit = min(room, request.max_tokens or room)
     grammar = _matcher(model, request.schema) if request.schema is not None else None
-    unread = prompt[model.rewind_for(prompt) :]
+    unread = prompt[contexts.switch_to(prompt, request) :]
     yield Reading(len(unread))
     written, complete = 0, False
     characters = codecs.getincrementaldecoder("utf-8")("replace")
@@ -51,6 +58,19 @@ def decode(model: LoadedModel, request: Request, cancelled: threading.Event) -> 
         written += len(tokens)
         yield Piece(characters.decode(model.text_of(tokens)), odds=odds, tokens=len(tokens))
     yield Ending(not complete, len(prompt) + written)
+
+
+def _read_ahead(
+    model: LoadedModel, contexts: Contexts, prompt: list[int], request: Request, cancelled: threading.Event
+) -> Iterator[Output]:
+    if model.can_rewind and model.cached[: len(prompt)] != prompt:  # any other would start again at every word
+        kept = contexts.switch_to(prompt, request)
+        yield Reading(len(prompt) - kept)
+        cuts = range(kept + AHEAD_BATCH, len(prompt) - AHEAD_BATCH + 1, AHEAD_BATCH)
+        for start, end in pairwise([kept, *cuts, len(prompt)]):
+            if model.read(prompt[start:end], cancelled) is None:
+                break
+    yield Ending(False, len(prompt))
 
 
 def _matcher(model: LoadedModel, schema: Mapping[str, Any]) -> LLMatcher:

@@ -1,5 +1,6 @@
 """A GGUF model in memory, and its cache of what it has read."""
 
+import ctypes
 import re
 import threading
 from collections.abc import Sequence
@@ -8,24 +9,28 @@ from pathlib import Path
 
 import llama_cpp
 import numpy as np
-import psutil
 from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
 from llguidance import LLTokenizer
 from llguidance.llamacpp import lltokenizer_from_vocab
 from numpy.typing import NDArray
 
-from engine.backends.base import ModelInfo, Request, device_name
+from engine.backends.base import ModelInfo, Request, device_name, shared_length
 from engine.backends.family import family_for
+from engine.backends.llama.context_files import Context, short_hash
+from engine.backends.llama.cores import usable_cores
 
 SPECIAL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
 BATCH = 512
+SEQUENCE = llama_cpp.llama_seq_id(0)
 
 
 class LoadedModel:
     def __init__(self, path: Path, context_length: int) -> None:
         self._llama, gpu_share = _load(path, context_length)
         self._vocabulary = llama_cpp.llama_model_get_vocab(self._llama.model)
-        self._cached: list[int] = []
+        self.cached: list[int] = []
+        weights = self._llama.model
+        self.can_rewind = not (llama_cpp.llama_model_is_recurrent(weights) or llama_cpp.llama_model_is_hybrid(weights))
         self._bos = self._llama.token_bos()
         facts = self._llama.metadata
         own_template = facts.get("tokenizer.chat_template", "")
@@ -50,6 +55,8 @@ class LoadedModel:
             fingerprint=f"llama.cpp {re.sub(r'[.]gguf$', '', path.name)} {path.stat().st_size}",
             special_tokens=tuple(special),
         )
+        made_by = (self.info.fingerprint, path.stat().st_mtime_ns, llama_cpp.__version__)
+        self.cache_key = short_hash((*made_by, context_length, gpu_share))  # a context serves no other
 
     @cached_property
     def grammar_tokenizer(self) -> LLTokenizer:
@@ -73,8 +80,25 @@ class LoadedModel:
     def rewind_for(self, prompt: Sequence[int]) -> int:
         """Keep the cached tokens that begin the prompt, and say how many they are."""
         # The last token is always read again, for its logits.
-        self._forget_after(llama_cpp.Llama.longest_token_prefix(self._cached, prompt[:-1]))
-        return len(self._cached)
+        self.forget_after(shared_length(self.cached, prompt[:-1]))
+        return len(self.cached)
+
+    @property
+    def state_size(self) -> int:
+        return llama_cpp.llama_state_seq_get_size(self._llama.ctx, SEQUENCE)
+
+    def snapshot(self) -> Context:
+        state = bytearray(self.state_size)
+        copied = llama_cpp.llama_state_seq_get_data(self._llama.ctx, _in_place(state), len(state), SEQUENCE)
+        return Context(list(self.cached) if copied else [], state)
+
+    def restore(self, context: Context) -> None:
+        """A state that llama.cpp refuses leaves the cache empty."""
+        self.forget_after(0)
+        if llama_cpp.llama_state_seq_set_data(self._llama.ctx, _in_place(context.state), len(context.state), SEQUENCE):
+            self.cached = list(context.tokens)
+        else:
+            self.forget_after(0)
 
     def read(self, tokens: Sequence[int], cancelled: threading.Event) -> NDArray[np.float32] | None:
         """Add tokens to the cache, and give the logits for the next one; None if cancelled."""
@@ -89,23 +113,27 @@ class LoadedModel:
                 batch = tokens[start : start + BATCH]
                 array = (llama_cpp.llama_token * len(batch))(*batch)
                 if status := llama_cpp.llama_decode(self._llama.ctx, llama_cpp.llama_batch_get_one(array, len(batch))):
-                    self._forget_after(len(self._cached))
+                    self.forget_after(len(self.cached))
                     if cancelled.is_set():
                         return None
                     raise RuntimeError(f"decoding ended with status {status}")
-                self._cached += batch
+                self.cached += batch
         finally:
             llama_cpp.llama_set_abort_callback(self._llama.ctx, llama_cpp.ggml_abort_callback(), None)
         logits = llama_cpp.llama_get_logits_ith(self._llama.ctx, -1)
         return np.array(np.ctypeslib.as_array(logits, (self._llama.n_vocab(),)), dtype=np.float32)
 
-    def _forget_after(self, kept: int) -> None:
+    def forget_after(self, kept: int) -> None:
         memory = llama_cpp.llama_get_memory(self._llama.ctx)
         assert memory
         if not llama_cpp.llama_memory_seq_rm(memory, 0, kept, -1):  # a recurrent model cannot rewind
             llama_cpp.llama_memory_clear(memory, True)
             kept = 0
-        del self._cached[kept:]
+        del self.cached[kept:]
+
+
+def _in_place(state: bytearray) -> "ctypes.Array[ctypes.c_uint8]":
+    return (ctypes.c_uint8 * len(state)).from_buffer(state)
 
 
 def _load(path: Path, context_length: int) -> tuple[llama_cpp.Llama, float]:
@@ -119,7 +147,7 @@ def _load(path: Path, context_length: int) -> tuple[llama_cpp.Llama, float]:
             offloaded = int(layers[1]) / int(layers[2])
 
     def load(gpu_layers: int) -> llama_cpp.Llama:
-        cores = psutil.cpu_count(logical=False) or 1
+        cores = usable_cores()
         return llama_cpp.Llama(
             str(path),
             n_ctx=context_length,

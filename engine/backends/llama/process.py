@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.backends.base import Ending, GenerationError, ModelInfo, Output, Request
+from engine.backends.llama.worker import CLOSING_SECONDS
 from engine.errors import Stopped
 from engine.models.locate import check_loadable
 from engine.stop import StopToken
@@ -22,6 +23,9 @@ class LlamaBackend:
 
     def is_loaded(self) -> bool:
         return self._child is not None and self._child.poll() is None
+
+    def is_local(self, stop: StopToken) -> bool:
+        return True
 
     def load(self, stop: StopToken) -> ModelInfo:
         self.unload()
@@ -63,7 +67,10 @@ class LlamaBackend:
 
     def unload(self) -> None:
         child, self._child = self._child, None
-        if child:
+        if child and child.stdin:
+            with suppress(OSError, subprocess.TimeoutExpired):
+                child.stdin.close()  # it writes its contexts, and ends
+                child.wait(CLOSING_SECONDS)
             with suppress(OSError), child:
                 child.kill()
 

@@ -5,13 +5,15 @@ import pickle
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from engine.backends.base import GenerationError, Request
 from engine.errors import ChainringError
 
-Job = tuple[Request, threading.Event]
+Job = tuple[Request, threading.Event] | None  # None ends the process
+CLOSING_SECONDS = 5.0  # to write contexts in
 
 
 def listen(jobs: SimpleQueue[Job]) -> None:
@@ -24,7 +26,10 @@ def listen(jobs: SimpleQueue[Job]) -> None:
             else:
                 cancelled.set()
     finally:
-        os._exit(0)  # the app has gone, perhaps killed
+        cancelled.set()  # the model was unloaded, or the app has gone, perhaps killed
+        jobs.put(None)
+        time.sleep(CLOSING_SECONDS)
+        os._exit(0)
 
 
 def main() -> None:
@@ -39,6 +44,7 @@ def main() -> None:
     jobs: SimpleQueue[Job] = SimpleQueue()
     threading.Thread(target=listen, args=(jobs,), daemon=True).start()
     try:
+        from engine.backends.llama.contexts import Contexts
         from engine.backends.llama.decoding import decode
         from engine.backends.llama.model import LoadedModel
 
@@ -52,9 +58,18 @@ def main() -> None:
         )
         os._exit(1)
     reply(model.info)
+    contexts = Contexts(model)
     while True:
         try:
-            for item in decode(model, *jobs.get()):
+            job = jobs.get(timeout=contexts.patience)
+        except Empty:
+            contexts.write()
+            continue
+        if job is None:
+            contexts.close()
+            os._exit(0)
+        try:
+            for item in decode(model, contexts, *job):
                 reply(item)
         except ChainringError as error:
             reply(error)

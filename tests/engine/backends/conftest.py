@@ -29,6 +29,8 @@ class ChatHandler(Handler):
         ollama = self.server
         if not body["messages"]:
             return ollama.loading
+        if not is_probe(body) and body.get("logprobs") and body["options"]["num_predict"] == 1:
+            return [{"done": True}]  # a look at the odds uses up no reply
         if not is_probe(body):
             ollama.chats.append(body)
             ollama.stall = not ollama.replies

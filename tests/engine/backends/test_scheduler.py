@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -77,3 +78,35 @@ def test_the_model_is_free_while_a_tool_runs():
 def test_one_name_has_one_scheduler():
     assert shared_model("a", Settings()) is shared_model("a", Settings(temperature=1))
     assert shared_model("a", Settings()) is not shared_model("b", Settings())
+
+
+def test_between_its_steps_a_turn_keeps_the_model_loaded_and_idle_work_waiting():
+    def look():
+        seen.append(model.is_idle)
+        seen.append(threads.submit(list, model.generate(Request(()), StopToken(), Priority.IDLE)))
+        until(lambda: model._waiting and model._thread is None)
+
+    rig, seen = Rig(call("look"), "Done.", "Title", tools=[look]), []
+    model = rig.chain.model
+    with ThreadPoolExecutor(1) as threads:
+        assert rig.ask("Look").answer == "Done."
+        was_idle, title = seen
+        assert (was_idle, title.result(30)[0]) == (False, Piece("Tit"))
+    until(lambda: model.is_idle)
+
+
+def test_a_load_that_began_ahead_of_time_serves_the_turn_that_follows():
+    backend, stop, loads, finish = ScriptedBackend(), StopToken(), [], threading.Event()
+    backend.load = lambda stop: loads.append(stop) or (finish.wait(30) and backend.info)
+    model = Scheduler("scripted", backend)
+    with ThreadPoolExecutor(1) as threads:
+        ahead = threads.submit(model.ready, stop, Priority.IDLE)
+        until(lambda: loads)
+        stop.stop()
+        assert isinstance(ahead.exception(30), Stopped)
+    with model.taking_turn(Priority.LIVE):
+        loading = model.load(StopToken())
+        assert next(loading) == Working("loading")
+        assert not loads[0].stopped
+        finish.set()
+        assert (list(loading), len(loads)) == ([], 1)

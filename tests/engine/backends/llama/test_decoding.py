@@ -11,6 +11,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore:llama_.* is deprecated:DeprecationWarning"),  # llguidance calls older names
 ]
 
+from engine.backends.llama.contexts import Contexts  # noqa: E402
 from engine.backends.llama.decoding import decode  # noqa: E402
 from engine.backends.llama.model import LoadedModel  # noqa: E402
 
@@ -26,7 +27,7 @@ def model(test_model):
 
 
 def generate(model, request):
-    reading, *pieces, ending = decode(model, request, threading.Event())
+    reading, *pieces, ending = decode(model, Contexts(model), request, threading.Event())
     assert all(isinstance(piece, Piece) for piece in pieces)
     return reading, "".join(piece.text for piece in pieces), ending
 
