@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +14,7 @@ from engine.errors import ChainringError
 from engine.events import Event, Failed
 from engine.settings import DEFAULT_MODEL, load_settings
 from engine.stop import StopToken, running_call_stop
-from engine.store.chats import ChatStore
+from engine.store.chats import Chat, ChatStore
 from engine.turn import Attachment, TurnState
 from toolkits.views import Kind
 
@@ -21,18 +23,40 @@ if TYPE_CHECKING:
     from toolkits.registry import ToolRegistry
 
 
+class _Store(ChatStore):
+    def erase_deleted(self) -> list[str]:
+        """A context holds its chat's text, so it goes too."""
+        from engine.backends.llama.context_files import erase_contexts
+
+        erased = super().erase_deleted()
+        erase_contexts(lambda: (chat.id for chat in self.chats()))
+        return erased
+
+
 class Workspace:
     def __init__(self, tools: ToolRegistry) -> None:
-        self.store = ChatStore()
+        self.store: ChatStore = _Store()
         self.tools = tools
         self.assistants = AssistantLibrary()
+        self._prepared: tuple[Chat | None, Conversation] | None = None
 
     def chain(self, model: str | None = None, assistant: str = "") -> Chain:
         from engine.assistants.staff import Staff
 
         settings, chosen = load_settings(), self.assistants.get(assistant)
         staff = Staff(self.tools, settings, self._needs, self._is_server, self.assistants)
-        return staff.chain(chosen, model or chosen.model or settings.model or DEFAULT_MODEL)
+        return replace(staff.chain(chosen, model or chosen.model or settings.model or DEFAULT_MODEL), store=self.store)
+
+    def prepare(self, chat_id: str, draft: str, files: Sequence[Attachment], assistant: str, stop: StopToken) -> None:
+        """Have the model read what would be sent next. Blocks, and leaves any error for Send to explain."""
+        from engine.backends.scheduler import a_turn_is_running, unload_idle_models
+        from engine.read_ahead import read_ahead
+
+        with suppress(ChainringError):
+            chain = self.chain(assistant=assistant)
+            if not a_turn_is_running() and chain.model.can_read_ahead(stop):
+                unload_idle_models(keep=chain.model)
+                read_ahead(chain, self._unchanged_or_loaded(chat_id), draft, files, stop)
 
     def run(self, conversation: Conversation, stop: StopToken) -> Iterator[Event]:
         """Take the conversation's last turn as far as it goes. Blocks, so the window calls it on a thread."""
@@ -82,6 +106,13 @@ class Workspace:
     def close(self) -> None:
         self.tools.close()
         self.store.close()
+
+    def _unchanged_or_loaded(self, chat_id: str) -> Conversation:
+        """Loading a long chat at every pause in typing would make the window stutter."""
+        chat = self.store.chat(chat_id)
+        if self._prepared is None or (self._prepared[0], self._prepared[1].id) != (chat, chat_id):
+            self._prepared = chat, Conversation(self.store, chat_id)
+        return self._prepared[1]
 
     def _needs(self, assistant: Assistant) -> list[str]:
         from desktop.assistants.needs import needs_of

@@ -3,7 +3,7 @@
 import threading
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from engine.chain import Approver, Chain
 from engine.conversation import Conversation
 from engine.errors import ChainringError
 from engine.events import Done, Event, Failed, ResponseEnded, ResponseStarted, TextDelta
+from engine.read_ahead import read_ahead
 from engine.settings import DEFAULT_MODEL, load_settings
 from engine.stop import StopToken
 from engine.store.chats import ChatStore
@@ -91,6 +92,11 @@ class ChainEngine:
         self._thread = threading.Thread(target=run, name="chat")
         self._thread.start()
 
+    def prepare(self, draft: str = "", *, instructions: str | None = None, attachments: Files = ()) -> None:
+        """Have the model read a message that may be sent next. Returns when done, or once real work wants the model."""
+        with suppress(ChainringError), self._new_stop().child() as stop:  # sending it will say what is wrong
+            read_ahead(self._chain(instructions), self.conversation, draft, list(attachments), stop)
+
     def wait(self) -> str:
         """The answer of the turn that `chat` began, or its error."""
         if self._thread:
@@ -130,7 +136,7 @@ class ChainEngine:
     ) -> Generator[Event, None, None]:
         conversation, text = self.conversation, ""
         with self._taking_turn(), engine_stop.child() as stop:  # a callback ends this turn, not those behind it
-            chain = self._chain(self.instructions if instructions is None else instructions)
+            chain = self._chain(instructions)
             conversation.ask(message, attachments, self.assistant.name if self.assistant else "")
             with closing(chain.run_to_end(conversation, stop, self._decide)) as events:
                 for event in events:
@@ -144,13 +150,15 @@ class ChainEngine:
         yield event  # with the lock free, since a caller may well stop reading here
 
     def _chain(self, instructions: str | None) -> Chain:
+        instructions = self.instructions if instructions is None else instructions
         chosen: dict[str, Any] = {"temperature": self.temperature, "context_length": self.context_length}
         chosen = {name: value for name, value in chosen.items() if value is not None}
         overruled: dict[str, Any] = dict.fromkeys(chosen)
         assistant = replace(self.assistant or Assistant(GENERAL), **overruled)
         if instructions is not None:
             assistant = replace(assistant, instructions=instructions)
-        return Staff(FixedTools(self.toolkit), replace(load_settings(), **chosen)).chain(assistant, self.model)
+        staff = Staff(FixedTools(self.toolkit), replace(load_settings(), **chosen))
+        return replace(staff.chain(assistant, self.model), store=self._store)
 
     def _decide(self, call: Call) -> bool | dict[str, Any] | None:
         return self.approve(call) if self.approve else not call.source

@@ -5,8 +5,11 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from engine.backends.base import Piece, Request
+from engine.backends.llama.context_files import chat_folder
 from engine.backends.scheduler import Priority, Scheduler
 from engine.conversation import Conversation
 from engine.errors import ChainringError, Stopped
@@ -21,11 +24,20 @@ from engine.responder import Responder
 from engine.sent import RecordingWriter
 from engine.settings import Settings
 from engine.stop import StopToken
+from engine.store.chats import ChatStore
 from engine.tools.source import ToolSource
-from engine.turn import Call, TurnState
+from engine.turn import Call, Turn, TurnState
 
 Approver = Callable[[Call], bool | dict[str, Any] | None]
 """True runs the call, a dict runs it with those arguments, and anything else denies it."""
+
+
+@dataclass
+class _ChatWriter(RecordingWriter):
+    folder: Path | None = None
+
+    def _generate(self, request: Request) -> Generator[Piece, None, None]:
+        return super()._generate(replace(request, chat_folder=self.folder))
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,10 @@ class Chain:
     priority: Priority = Priority.LIVE
     notices: Sequence[str] = ()  # for the user, with every reply
     is_foreign: Callable[[str], bool] = lambda source: False  # whether someone else's program is behind a toolkit
+    store: ChatStore | None = None  # only a chat that is in it may have its context kept on disk
+
+    def tools_for(self, turns: Sequence[Turn]) -> ToolSource:
+        return WithExtraTools(self.tools, partial(read_more_tools, turns, self.settings.context_length))
 
     def run(self, conversation: Conversation, stop: StopToken) -> Generator[Event, None, None]:
         """Take the last turn from wherever it stands to its answer, or to a call that needs approval."""
@@ -44,7 +60,8 @@ class Chain:
         turn.state, turn.error, turn.model = TurnState.RUNNING, "", self.model.name
         waiting = None
         try:
-            waiting = yield from self._advance(conversation, stop, started)
+            with self.model.taking_turn(self.priority):
+                waiting = yield from self._advance(conversation, stop, started)
             turn.state = TurnState.WAITING if waiting else TurnState.DONE
         except Stopped:
             turn.abandon()
@@ -87,7 +104,8 @@ class Chain:
         self, conversation: Conversation, stop: StopToken, started: float
     ) -> Generator[Event, None, Call | None]:
         turns, turn, writer = conversation.turns, conversation.last, None
-        tools = WithExtraTools(self.tools, partial(read_more_tools, turns, self.settings.context_length))
+        tools = self.tools_for(turns)
+        folder = chat_folder(conversation.id) if self.store and self.store.chat(conversation.id) else None
         yield from (turn_notice(turn, notice) for notice in self.notices if notice not in turn.notices)
         if turn.steps and not turn.steps[-1].calls:
             turn.steps.pop()  # a reply that was cut off is written again
@@ -96,7 +114,9 @@ class Chain:
                 return waiting
             if writer is None:
                 info = yield from self.model.load(stop, self.priority)
-                writer = RecordingWriter(self.model, info, stop, self.priority, turn.timings, started, turns=turns)
+                writer = _ChatWriter(
+                    self.model, info, stop, self.priority, turn.timings, started, turns=turns, folder=folder
+                )
                 yield from fit_attachments(turn, writer, self.instructions)
             yield from fit_results(turn, writer.info.context_length)
             yield from Responder(turns, tools, writer, self.settings, self.instructions).step()

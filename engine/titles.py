@@ -19,12 +19,7 @@ MOST_WORDS = 10  # more is a sentence of the reply, and the chat's first message
 
 def suggest_title(chain: Chain, turns: Sequence[Turn], stop: StopToken) -> str:
     """Empty if the model gave none. Raises Stopped as soon as other work wants the model."""
-    loading = chain.model.load(stop, Priority.IDLE)
-    try:
-        while True:
-            next(loading)
-    except StopIteration as loaded:
-        writer = Writer(chain.model, loaded.value, stop, Priority.IDLE)
+    writer = Writer(chain.model, chain.model.ready(stop, Priority.IDLE), stop, Priority.IDLE)
     # The question extends the chat's own prompt, so the backend's cache still holds the chat afterwards.
     asking = [*turns, Turn(phrase("title"), steps=[Step()])]
     messages = style_for(writer, chain.settings, chain.instructions).messages(asking)

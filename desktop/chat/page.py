@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from desktop.chat.composer import Composer
 from desktop.chat.drafts import Drafts
 from desktop.chat.find_bar import FindBar
+from desktop.chat.read_ahead import ReadAhead
 from desktop.chat.reader import ChatReader
 from desktop.replies import Replies
 from desktop.tool_panel.offered import offered_tools
@@ -43,6 +44,7 @@ class ChatPage(Surface):
         self.composer = Composer(lambda: offered_tools(tools), lambda path, stop: workspace.read_attachment(path, stop))
         self.reader = ChatReader(store, replies, self.transcript)
         self.reader.chat_id = self._new_id
+        self.read_ahead = ReadAhead(self.composer, workspace, replies, lambda: (self.chat_id, assistant()))
         self._views = QStackedLayout()
         self._views.addWidget(EmptyState(*WELCOME, icon="ring"))
         self._views.addWidget(self.transcript)
@@ -70,6 +72,7 @@ class ChatPage(Surface):
             self.find_bar.dismiss()
             self.composer.set_draft(self.drafts.get(self._draft_key))
             self.composer.set_busy(self._replies.live(chat_id) is not None)
+            self.read_ahead.restart()
             self.transcript.show_turns([])
             self._views.setCurrentIndex(0 if chat_id == self._new_id else 1)
             self.reader.load(turn_id, match=0)
@@ -178,6 +181,7 @@ class ChatPage(Surface):
         if turns and self._just_opened:
             self.assistant_found.emit(turns[-1].assistant)
         self._just_opened = False
+        self.read_ahead.restart()
 
     def _note_changed(self) -> None:
         measured = (turn.timings for turn in reversed(self.transcript.turns) if turn.timings.context_used)
