@@ -51,6 +51,7 @@ class Call:
     shortened: str | None = None  # what the model sees, where the outcome was cut to fit
     reused: bool = False  # the outcome is an earlier call's; nothing ran this time
     held: bool = False  # rejected for now: it waits for a missing value
+    tentative: bool = False  # held, and the model was unsure of the tool too
     foreign: bool = False  # someone else's program answers it, so any outcome is outside text
     inner: "Turn | None" = None  # the work of the assistant that was called
     seconds: float = 0.0

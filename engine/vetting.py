@@ -5,31 +5,50 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.backends.base import Proposal
-from engine.calling.grounding import Evidence
+from engine.calling.grounding import Evidence, argument_words
 from engine.calling.wording import say
 from engine.errors import ToolError
 from engine.tools.results import to_json_value
+from engine.tools.search.text import words
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Turn
 
-SURE_CALL = 0.7
+SURE_CALL = 0.95  # the chance at which a further call needs no other support
+TENTATIVE_CALL = 0.6
+WILD_VALUE = 0.1
 
 
 def vet(proposals: Sequence[Proposal], turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> list[Call]:
-    meant = [proposal for proposal in proposals if not _is_padding(proposal, proposals[0], turn, enabled)]
-    return [_vet(proposal, turn, enabled.get(proposal.name), evidence) for proposal in meant]
+    calls: list[Call] = []
+    for proposal in proposals:
+        call = _vet(proposal, turn, enabled.get(proposal.name), evidence)
+        if not calls or _is_sure(proposal, call) or _is_asked_for(call, calls, turn, enabled):
+            calls.append(replace(call, tentative=call.held and (proposal.chance or 1) < TENTATIVE_CALL))
+    return calls
 
 
 def reject(call: Call, reason: str) -> Call:
     return replace(call, state=CallState.REJECTED, error=reason)
 
 
-def _is_padding(proposal: Proposal, first: Proposal, turn: Turn, enabled: ChatToolKit) -> bool:
-    """A small model runs on into other tools that it was shown. It then hesitates, and nothing asks for them."""
-    if proposal.name == first.name or proposal.chance >= SURE_CALL:
-        return False
-    return all(tool.name != proposal.name for _, tool in enabled.open_parts(turn.message, [first.name]))
+def _is_sure(proposal: Proposal, call: Call) -> bool:
+    if proposal.chance is None:  # the backend gives no odds
+        return True
+    return proposal.chance >= SURE_CALL and not call.held and min(proposal.certainty.values(), default=1) >= WILD_VALUE
+
+
+def _is_asked_for(call: Call, before: Sequence[Call], turn: Turn, enabled: ChatToolKit) -> bool:
+    """A small model runs on into the other tools that it was shown. A further call needs support in the message."""
+    names = [other.name for other in (*turn.calls, *before)]
+    if call.name in names:
+        return not any(other.name == call.name and other.arguments == call.arguments for other in before)
+    if not call.held:
+        used = {word for other in (*turn.calls, *before) for word in argument_words(other)}
+        given = argument_words(call)
+        if given - used and given <= set(words(turn.message)):
+            return True
+    return any(tool.name == call.name for _, tool in enabled.open_parts(turn.message, names, loosely=True))
 
 
 def _vet(proposal: Proposal, turn: Turn, tool: ChatTool | None, evidence: Evidence) -> Call:
@@ -45,11 +64,19 @@ def _vet(proposal: Proposal, turn: Turn, tool: ChatTool | None, evidence: Eviden
     except ToolError as error:
         return reject(call, str(error))
 
+    # Taking up a held call again, a model tends to drop the optional arguments that it had right.
+    held = [other for other in turn.calls if other.held and other.name == call.name]
+    if len({json.dumps(other.arguments) for other in held}) == 1 and not _has_run(call.name, turn):
+        call = replace(call, arguments=held[0].arguments | call.arguments)
     made_up = evidence.made_up(tool, call.arguments, proposal.certainty)
     call = replace(call, arguments={name: value for name, value in call.arguments.items() if name not in made_up})
     if missing := [name for name in made_up if name in tool.parameters.get("required", ())]:
         return replace(reject(call, say("value_missing", parameters=", ".join(missing))), held=True)
     return call
+
+
+def _has_run(name: str, turn: Turn) -> bool:
+    return any(call.name == name and call.state.has_run for call in turn.calls)
 
 
 def _named_arguments(proposal: Proposal, tool: ChatTool) -> dict[str, object] | str | None:

@@ -7,7 +7,7 @@ next thing on it. The model may always decline, and no tool known to change some
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.calling.grounding import Evidence
+from engine.calling.grounding import Evidence, argument_words
 from engine.calling.thresholds import EVEN_ODDS
 from engine.calling.wording import say
 from engine.tools.effect import Effect
@@ -18,7 +18,7 @@ from engine.turn import Call, CallState, Step, Turn
 
 MAX_STEPS = 12  # responses of the model in one turn
 MAX_FRUITLESS_STEPS = 3  # in a row, in which no call gave anything new
-SUGGESTED_CALL_ODDS = 0.7  # a model is quick to agree, so a call that was not its idea needs more
+SUGGESTED_CALL_ODDS = 0.6  # a model is quick to agree, so a call that was not its idea needs more
 RESTATED = 400  # characters of the message, repeated so that the reply is to it and in its language
 USED_UP = 0.6  # the share of a part's words that have gone into arguments once it is served
 
@@ -35,30 +35,27 @@ class Next:
 def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator[Next]:
     """In order. One that suggests a tool is passed over if the model would decline it; the last never does."""
     waiting, last = _waiting_calls(turn, enabled), turn.steps[-1].calls
+    has_results = any(call.state is CallState.DONE for call in turn.calls)
+    needed = [(call, tool) for call, tool in waiting if not (call.tentative and has_results)]
     if not is_stuck(turn.steps):
         told = {note for step in turn.steps for note in step.notes}
         yield from filter(None, (_for_waiting(call, tool, turn, evidence, told) for call, tool in waiting))
         if any(call.state is CallState.REJECTED and not call.held for call in last):
             yield Next(say("correct"))
         yield from _open_parts(turn, enabled, told)
-        if not waiting and not all(call.held or call.reused for call in last):
+        if not needed and not all(call.held or call.reused for call in last):
             yield Next(answer_note(turn), call_odds=None)
-    if waiting and not _errors(turn):
-        missing = ", ".join(map(spoken, missing_values(*waiting[0])))
-        yield Next(say("ask", parameters=missing), must_answer=True, opening=say("ask_opening", parameters=missing))
+    if needed and all(call.held or not call.error for call in turn.calls):
+        missing = [spoken(name) for name in missing_values(*needed[0])]
+        opening = say("ask_opening", parameter=missing[0])
+        yield Next(say("ask", parameters=", ".join(missing)), must_answer=True, opening=opening)
     yield Next(answer_note(turn), must_answer=True)
 
 
 def answer_note(turn: Turn) -> str:
-    if errors := _errors(turn):
-        return say("answer_failed", errors="\n".join(errors), message=_restated(turn.message))
-    return say("answer", message=_restated(turn.message))
-
-
-def _errors(turn: Turn) -> list[str]:
-    """Of the calls that no later one has put right."""
-    latest = {call.name: call for call in turn.calls if not call.held}
-    return [f"- {spoken(name)}: {_restated(call.error)}" for name, call in latest.items() if call.error]
+    latest = next((step.calls for step in reversed(turn.steps) if any(not call.held for call in step.calls)), [])
+    failed = latest and all(call.error for call in latest)
+    return say("answer_failed" if failed else "answer", message=_restated(turn.message))
 
 
 def _restated(text: str) -> str:
@@ -97,7 +94,8 @@ def _for_waiting(call: Call, tool: ChatTool, turn: Turn, evidence: Evidence, tol
         if suppliers and not any(supplier.name in done for supplier in suppliers):
             note = say("fetch", parameter=parameter, supplier=suppliers[0].name)
             return None if note in told else Next(note, suppliers[0])
-    if any(other.state is CallState.DONE and not other.reused for other in turn.steps[-1].calls):
+    # Reminding a model of a call makes it certain, so it is not reminded of one that it half meant.
+    if not call.tentative and any(other.state is CallState.DONE and not other.reused for other in turn.steps[-1].calls):
         return Next(say("resume", name=tool.name), tool)
     return None
 
@@ -105,8 +103,7 @@ def _for_waiting(call: Call, tool: ChatTool, turn: Turn, evidence: Evidence, tol
 def _open_parts(turn: Turn, enabled: ChatToolKit, told: set[str]) -> Iterator[Next]:
     if any(call.state is CallState.DENIED for call in turn.calls):
         return
-    ran = [call for call in turn.calls if not call.held]
-    used = {word for call in ran for value in call.arguments.values() for word in words(str(value))}
+    used = {word for call in turn.calls for word in argument_words(call)}
     for part, tool in enabled.open_parts(turn.message, [call.name for call in turn.calls]):
         note = say("open_part", name=tool.name, message=_restated(turn.message))
         if tool.effect is not Effect.CHANGES and note not in told and not _used_up(words(part), used):

@@ -14,6 +14,8 @@ _SYNTAX = '{}[]",: \n'
 
 def with_certainty(calls: Sequence[Proposal], pieces: Sequence[Piece]) -> list[Proposal]:
     """`pieces` spell the calls as JSON."""
+    if not any(piece.odds for piece in pieces):
+        return list(calls)
     text = "".join(piece.text for piece in pieces)
     # Each token's chance stands at its last character. Punctuation says whether a list goes on, not what a value is.
     chances, content_chances = [1.0] * len(text), [1.0] * len(text)

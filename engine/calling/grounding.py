@@ -15,7 +15,7 @@ from engine.tools.search.text import words
 from engine.tools.signature import signature
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import CallState, Turn
+from engine.turn import Call, CallState, Turn
 
 SURE_TEXT = 0.7  # the chance that the model gave to the whole value
 SURE_NUMBER = 0.9
@@ -67,6 +67,8 @@ class Evidence:
         text = str(value).strip().casefold()
         if address := _ADDRESS.fullmatch(text):
             return (address[1] or address[2]) not in self._text
+        if words(text) == words(name) and not _holds(self._text, text):  # a placeholder
+            return True
         if self.suppliers(tool, name):  # "the desk lamp" is a name to look up, not a product's id
             looks_like_one = any(map(str.isdigit, text)) or str(value).isupper()
             return not (_holds(self._results, text) or (looks_like_one and _holds(self._text, text)))
@@ -77,7 +79,12 @@ class Evidence:
         known = set(words(f"{self._text} {self._dates}"))
         found = [word in known for word in words(text)]
         is_composed = " " in text or not any(map(str.isalpha, text))  # a sentence, a sum or a date
-        if is_composed and any(found) and certainty ** (1 / len(found)) >= PLAUSIBLE_WORD:
+        if (
+            is_composed
+            and sum(found) >= len(found) / 4
+            and any(found)
+            and certainty ** (1 / len(found)) >= PLAUSIBLE_WORD
+        ):
             return False
         if found and all(found) and "_" not in text:
             return False
@@ -90,6 +97,10 @@ class Evidence:
             return False
         is_count = value == int(value) and abs(value) <= LARGEST_COUNT
         return certainty < (LIKELY if is_count else SURE_NUMBER)
+
+
+def argument_words(call: Call) -> set[str]:
+    return {word for value in call.arguments.values() for word in words(str(value).removesuffix(".0"))}
 
 
 def _holds(text: str, value: str) -> bool:

@@ -13,7 +13,7 @@ from engine.calling.style import Response, Sampling
 from engine.calling.wording import neutralise, say
 from engine.calling.writer import Writer
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import Step, Turn
+from engine.turn import CallState, Step, Turn
 
 
 class GuidedStyle:
@@ -36,7 +36,8 @@ class GuidedStyle:
         messages = self.messages(turns)
         odds = self._first_odds(messages) if any(turn.tools_enabled for turn in turns) else {}
         if len(offered) and self.call_odds(odds) > self._sampling.call_odds:
-            if calls := self._constrained_calls(messages, "", offered):
+            calls = self._constrained_calls(messages, "", offered)
+            if not all(_just_ran(call, turns[-1]) for call in calls):
                 return calls
             offered = ChatToolKit()
         return (yield from self._write_freely(turns, messages, self._opening(odds, turns[-1].steps[-1]), offered))
@@ -95,3 +96,12 @@ class GuidedStyle:
         if calls and self._writer.ending and self._writer.ending.cut_short:
             raise GenerationError(say("call_cut_short"))
         return calls
+
+
+def _just_ran(proposal: Proposal, turn: Turn) -> bool:
+    """Asking again for what it has just been given is a model's way of having nothing left to do."""
+    latest = turn.steps[-2].calls if len(turn.steps) > 1 else []
+    return any(
+        (call.name, call.arguments, call.state) == (proposal.name, proposal.arguments, CallState.DONE)
+        for call in latest
+    )

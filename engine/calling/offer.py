@@ -24,6 +24,7 @@ FOLLOW_UP_TOOLS = 2
 LONG_REQUEST = 16  # words; each such stretch earns one more tool
 MOST_TOOLS = 8
 SHORT_FOLLOW_UP = 8  # words
+SAYS_NOTHING_ALONE = 5.4  # a `need`; the best tool for such a follow-up by itself is a chance match
 FOLLOW_UP_NEED = 0.8  # added for "and tomorrow?", which says little by itself
 
 _fetch_failed: set[Path] = set()  # user folders; trying again at every message would stall each one
@@ -61,7 +62,12 @@ def pick_tools(
     if not (used := [call.name for turn in earlier[-1:] for call in turn.calls if call.name in enabled]):
         return [*chosen, *(tool.name for tool in best)]
     in_view_of_earlier = enabled.search(message, FOLLOW_UP_TOOLS, context=[turn.message for turn in earlier])
-    best = in_view_of_earlier + (best[:1] if length(message) <= SHORT_FOLLOW_UP else best)
+    if length(message) > SHORT_FOLLOW_UP:
+        best = in_view_of_earlier + best
+    elif (need := enabled.need(message)) is not None and need < SAYS_NOTHING_ALONE:
+        best = in_view_of_earlier[:1]
+    else:
+        best = in_view_of_earlier + best[:1]
     return [*chosen, used[0], used[-1], *(tool.name for tool in best)]
 
 

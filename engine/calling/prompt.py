@@ -8,7 +8,10 @@ from itertools import groupby
 from engine.backends.base import Message, ModelInfo
 from engine.calling.style import in_context
 from engine.calling.wording import date_note, neutralise, say, shown_outcome
+from engine.tools.search.text import spoken
 from engine.turn import Call, Step, Turn
+
+LABEL_LENGTH = 80  # characters of an argument, beside its result
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ class GuidedPrompt:
         return "\n".join(f"{family.call_opening}{text}{family.call_closing}" for text in written)
 
     def _system(self, with_tools: bool, first: Turn) -> Message:
-        calls = [Call("tool_1", {"argument_1": "value", "argument_2": "value"}), Call("tool_2", {"argument": "value"})]
-        shape = self.calls_text(calls if self.info.family.calls_in_list else calls[:1])
+        shape = self.calls_text([Call("tool_name", {"argument_1": "value", "argument_2": "value"})])
+        shape = shape.replace("}]", f"}}, {say('more_calls')}]")  # a second sample would be copied as a second call
         system = say("guided_system", calls=shape) if with_tools else say("plain_system")
         # The date comes last, so that what stands before it is the same every day.
         parts = [system, self._safe(self.instructions).strip(), date_note(first)]
@@ -62,9 +65,30 @@ class GuidedPrompt:
         if step.text or calls:
             yield Message("assistant", self._safe(step.text) + (self.calls_text(calls) if calls else ""))
         if calls:
-            outcomes = (self._safe(shown_outcome(call)) for call in calls)
-            text = "\n".join(f"{family.result_opening}{outcome}{family.result_closing}" for outcome in outcomes)
-            yield Message(family.result_role, text)
+            yield Message(family.result_role, self._results_text(calls))
+
+    def _results_text(self, calls: Sequence[Call]) -> str:
+        family = self.info.family
+        if family.result_role == "user" and not family.result_opening:
+            return self._safe(say("plain_results", results="\n".join(map(_in_words, calls))))
+        outcomes = (self._safe(shown_outcome(call)) for call in calls)
+        return "\n".join(f"{family.result_opening}{outcome}{family.result_closing}" for outcome in outcomes)
 
     def _safe(self, text: str) -> str:
         return neutralise(text, self.info)
+
+
+def _in_words(call: Call) -> str:
+    """Shown JSON and tags, a model that was not trained on them answers with JSON and tags."""
+    outcome = shown_outcome(call)
+    if call.result and outcome == call.outcome:
+        fields = call.result.items() if isinstance(call.result, dict) else ()
+        outcome = ", ".join(f"{spoken(key)}: {_plain(value)}" for key, value in fields) or _plain(call.result)
+    arguments = ", ".join(_plain(value)[:LABEL_LENGTH] for value in call.arguments.values())
+    return f"- {spoken(call.name)} ({arguments}): {outcome}"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list) and value and all(isinstance(item, str) and "," not in item for item in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -60,11 +60,11 @@ class ChatToolKit:
         """A score for how much the message calls for one of these tools. None without the embedder."""
         return self._current_index().need(message) if self._tools else None
 
-    def open_parts(self, message: str, used: Sequence[str]) -> list[tuple[str, ChatTool]]:
+    def open_parts(self, message: str, used: Sequence[str], loosely: bool = False) -> list[tuple[str, ChatTool]]:
         """The parts of a message that ask for a tool other than those named, each with its tool."""
         if all(name in used for name in self._tools):
             return []
-        return self._current_index().open_parts(message, used)
+        return self._current_index().open_parts(message, used, loosely)
 
     def prepare_search(self, stop: StopToken) -> None:
         """Do the first search's work now, where it can be stopped: new tools have to be embedded."""

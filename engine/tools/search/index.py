@@ -45,8 +45,9 @@ LEAST_LEANING = 0.1
 STANDS_ALONE = 4.0  # the standing at which a message is as likely new as a follow-up
 
 FIT_WEIGHT = 8.0  # of a cosine, beside how much a message reads like a request
-CLEAR_LEAD = 2.0
+SOME_LEAD, CLEAR_LEAD = 1.0, 2.0
 SOME_FIT, CLEAR_FIT = 3.0, 4.3  # above the score of an unrelated tool
+WHOLE_MESSAGE_DOUBT = 1.5  # the model read the whole message too, and chose another tool
 CROWD = 8  # tools; among fewer, the median one may not be unrelated
 STRANGER = 18.0
 
@@ -104,17 +105,19 @@ class ToolIndex:
         likeness = request_likeness(embedder)
         return max(likeness(one) + FIT_WEIGHT * float(np.einsum("d,td->t", one, vectors).max()) for one in meanings)
 
-    def open_parts(self, message: str, used: Collection[str]) -> list[tuple[str, ChatTool]]:
+    def open_parts(self, message: str, used: Collection[str], loosely: bool) -> list[tuple[str, ChatTool]]:
         """The parts of a message that another tool fits clearly better than any used so far, clearest first."""
         self.prepare(StopToken())
         scores = self._scores(message)
         is_used = np.array([tool.name in used for tool in self.tools])
         stranger = STRANGER if self._vectors is not None else 0.0
         usual = np.median(scores, axis=1) if len(self.tools) >= CROWD else np.full(len(scores), stranger)
+        least_lead, least_fit = (SOME_LEAD, SOME_FIT) if loosely else (CLEAR_LEAD, CLEAR_FIT)
         best = scores.max(axis=1)
         lead = best - np.max(scores[:, is_used], axis=1, initial=-np.inf)
+        lead[0] -= WHOLE_MESSAGE_DOUBT
         clear = [
-            row for row in np.argsort(usual - best) if lead[row] >= CLEAR_LEAD and best[row] - usual[row] >= CLEAR_FIT
+            row for row in np.argsort(usual - best) if lead[row] >= least_lead and best[row] - usual[row] >= least_fit
         ]
         found = {self.tools[scores[row].argmax()]: parts(message)[row] for row in reversed(clear)}
         return [(found[tool], tool) for tool in dict.fromkeys(self.tools[scores[row].argmax()] for row in clear)]
