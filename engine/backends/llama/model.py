@@ -85,7 +85,7 @@ class LoadedModel:
 
     @property
     def state_size(self) -> int:
-        return llama_cpp.llama_state_seq_get_size(self._llama.ctx, SEQUENCE)
+        return int(llama_cpp.llama_state_seq_get_size(self._llama.ctx, SEQUENCE))
 
     def snapshot(self) -> Context:
         state = bytearray(self.state_size)
