@@ -1,13 +1,14 @@
 """The benchmarks' command line."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from benchmarks import results
+from benchmarks import results, techniques
 from benchmarks.tools import Client, Half, Suite, items, measure
 from engine.errors import ChainringError
 
@@ -27,15 +28,18 @@ def tools(
     label: Annotated[str, Option(help="Keeps a variant's results apart.")] = "",
     only: Annotated[list[str] | None, Option(help="An id or a kind to run. Can be repeated.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Run only so many, with the same mix of kinds.")] = None,
+    without: Annotated[techniques.Technique | None, Option(help="Switch off one of Chainring's techniques.")] = None,
 ) -> None:
     """Measure how many tasks a client solves. Run it again to resume."""
     chosen = [item for item in items(half, suite) if not only or item.id in only or item.kind in only][:limit]
     if not chosen:
         raise ChainringError(f"Nothing in the {half} half has that id or kind. Try --only 'one call'.")
     solved = 0
-    for item, verdict in measure(results.Run(client, model, half, suite, label), chosen, out):
-        solved += verdict.solved
-        print(f"{item.id:<22} {item.kind:<18} {verdict.fault or 'solved'}", flush=True)
+    run = results.Run(client, model, half, suite, f"{label} without {without}".strip() if without else label)
+    with techniques.without(without) if without else nullcontext():
+        for item, verdict in measure(run, chosen, out):
+            solved += verdict.solved
+            print(f"{item.id:<22} {item.kind:<18} {verdict.fault or 'solved'}", flush=True)
     print(f"{client} solved {solved} of {len(chosen)}.")
 
 

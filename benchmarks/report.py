@@ -65,7 +65,7 @@ def bar_chart(summaries: list[Summary]) -> str:
     for index, summary in enumerate(shown):
         solved = [verdict.solved for _, verdict in summary.suites["tasks"]]
         top, width = 54 + 48 * index, round(400 * sum(solved) / len(solved))
-        colour = "#4c63d9" if summary.client == "chainring" else "#9aa1b1"
+        colour = "#0f766e" if summary.client == "chainring" else "#9aa1b1"
         parts += [
             f'<text x="20" y="{top + 12}">{escape(summary.title)}</text>',
             f'<text x="20" y="{top + 28}" font-size="11" fill="#646b7a">{escape(summary.model)}</text>',

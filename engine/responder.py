@@ -8,7 +8,7 @@ from engine.calling.agenda import Next, is_stuck, next_steps
 from engine.calling.grounding import Evidence
 from engine.calling.guided import GuidedStyle
 from engine.calling.native import NativeStyle
-from engine.calling.offer import begin_step, pick_tools, prepare_picking
+from engine.calling.offer import begin_step, pick_tools, prepare_picking, was_only_conversation
 from engine.calling.style import Response, Sampling, Style, in_context
 from engine.calling.thresholds import EVEN_ODDS, load_thresholds
 from engine.calling.writer import Writer
@@ -72,6 +72,8 @@ class Responder:
         step.calls = vet(proposals, turn, enabled, Evidence(turns, self._instructions, enabled))
         if step.calls and all(call.held for call in step.calls):
             step.context_used = 0  # it counts a response that the prompt leaves out
+        if not any(earlier.calls for earlier in turns[-2:-1]) and was_only_conversation(turn, enabled):
+            step.offered, step.signatures = [], {}  # with tools in view, a small model would talk about them
         for call in step.calls:
             yield CallProposed(call) if call.state.is_open else CallFinished(call)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.backends.base import Proposal
-from engine.calling.grounding import Evidence, argument_words
+from engine.calling.grounding import LIKELY, Evidence, argument_words
 from engine.calling.wording import say
 from engine.errors import ToolError
 from engine.tools.results import to_json_value
@@ -15,6 +15,7 @@ from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Turn
 
 SURE_CALL = 0.95  # the chance at which a further call needs no other support
+CERTAIN_CALL = 0.99
 TENTATIVE_CALL = 0.6
 WILD_VALUE = 0.1
 
@@ -22,7 +23,8 @@ WILD_VALUE = 0.1
 def vet(proposals: Sequence[Proposal], turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> list[Call]:
     calls: list[Call] = []
     for proposal in proposals:
-        call = _vet(proposal, turn, enabled.get(proposal.name), evidence)
+        follows_another = any(call.name != proposal.name for call in calls)
+        call = _vet(proposal, turn, enabled.get(proposal.name), evidence, follows_another)
         if not calls or _is_sure(proposal, call) or _is_asked_for(call, calls, turn, enabled):
             calls.append(replace(call, tentative=call.held and (proposal.chance or 1) < TENTATIVE_CALL))
     return calls
@@ -35,7 +37,9 @@ def reject(call: Call, reason: str) -> Call:
 def _is_sure(proposal: Proposal, call: Call) -> bool:
     if proposal.chance is None:  # the backend gives no odds
         return True
-    return proposal.chance >= SURE_CALL and not call.held and min(proposal.certainty.values(), default=1) >= WILD_VALUE
+    if call.held:  # chasing its missing value would make the model go through with it
+        return proposal.chance >= CERTAIN_CALL
+    return proposal.chance >= SURE_CALL and min(proposal.certainty.values(), default=1) >= WILD_VALUE
 
 
 def _is_asked_for(call: Call, before: Sequence[Call], turn: Turn, enabled: ChatToolKit) -> bool:
@@ -51,7 +55,7 @@ def _is_asked_for(call: Call, before: Sequence[Call], turn: Turn, enabled: ChatT
     return any(tool.name == call.name for _, tool in enabled.open_parts(turn.message, names, loosely=True))
 
 
-def _vet(proposal: Proposal, turn: Turn, tool: ChatTool | None, evidence: Evidence) -> Call:
+def _vet(proposal: Proposal, turn: Turn, tool: ChatTool | None, evidence: Evidence, follows_another: bool) -> Call:
     call = Call(proposal.name, {})
     try:
         call = replace(
@@ -69,6 +73,11 @@ def _vet(proposal: Proposal, turn: Turn, tool: ChatTool | None, evidence: Eviden
     if len({json.dumps(other.arguments) for other in held}) == 1 and not _has_run(call.name, turn):
         call = replace(call, arguments=held[0].arguments | call.arguments)
     made_up = evidence.made_up(tool, call.arguments, proposal.certainty)
+    if follows_another:  # a number that the model was unsure of may stand for a result that it has yet to see
+        numbers = [
+            name for name in tool.parameters.get("required", ()) if isinstance(call.arguments.get(name), int | float)
+        ]
+        made_up += [name for name in numbers if proposal.certainty.get(name, 1) < LIKELY and name not in made_up]
     call = replace(call, arguments={name: value for name, value in call.arguments.items() if name not in made_up})
     if missing := [name for name in made_up if name in tool.parameters.get("required", ())]:
         return replace(reject(call, say("value_missing", parameters=", ".join(missing))), held=True)

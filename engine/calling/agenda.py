@@ -11,7 +11,7 @@ from engine.calling.grounding import Evidence, argument_words
 from engine.calling.thresholds import EVEN_ODDS
 from engine.calling.wording import say
 from engine.tools.effect import Effect
-from engine.tools.search.text import spoken, words
+from engine.tools.search.text import LINK, spoken, words
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Step, Turn
@@ -35,6 +35,8 @@ class Next:
 def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator[Next]:
     """In order. One that suggests a tool is passed over if the model would decline it; the last never does."""
     waiting, last = _waiting_calls(turn, enabled), turn.steps[-1].calls
+    if not turn.offered and all(call.held for call in turn.calls):
+        yield Next("", must_answer=True)
     has_results = any(call.state is CallState.DONE for call in turn.calls)
     needed = [(call, tool) for call, tool in waiting if not (call.tentative and has_results)]
     if not is_stuck(turn.steps):
@@ -42,7 +44,9 @@ def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator
         yield from filter(None, (_for_waiting(call, tool, turn, evidence, told) for call, tool in waiting))
         if any(call.state is CallState.REJECTED and not call.held for call in last):
             yield Next(say("correct"))
-        yield from _open_parts(turn, enabled, told)
+        if not any(call.state is CallState.DENIED for call in turn.calls):
+            ideas = (*_open_links(turn, enabled), *_open_parts(turn, enabled), *_open_changes(turn, enabled))
+            yield from (idea for idea in ideas if idea.note not in told)
         if not needed and not all(call.held or call.reused for call in last):
             yield Next(answer_note(turn), call_odds=None)
     if needed and all(call.held or not call.error for call in turn.calls):
@@ -55,7 +59,8 @@ def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator
 def answer_note(turn: Turn) -> str:
     latest = next((step.calls for step in reversed(turn.steps) if any(not call.held for call in step.calls)), [])
     failed = latest and all(call.error for call in latest)
-    return say("answer_failed" if failed else "answer", message=_restated(turn.message))
+    kind = "answer_failed" if failed else "answer_with_files" if turn.attachments else "answer"
+    return say(kind, message=_restated(turn.message))
 
 
 def _restated(text: str) -> str:
@@ -88,26 +93,43 @@ def _waiting_calls(turn: Turn, enabled: ChatToolKit) -> list[tuple[Call, ChatToo
 
 
 def _for_waiting(call: Call, tool: ChatTool, turn: Turn, evidence: Evidence, told: set[str]) -> Next | None:
-    done = {other.name for other in turn.calls if other.state is CallState.DONE}
+    done = [other for other in turn.calls if other.state is CallState.DONE and not other.reused]
+    # Reminding a model of a call makes it certain, so it is not reminded of one that it half meant.
+    if not call.tentative and any(other in done for other in turn.steps[-1].calls):
+        return Next(say("resume", name=tool.name), tool)
     for parameter in missing_values(call, tool):
         suppliers = evidence.suppliers(tool, parameter)
-        if suppliers and not any(supplier.name in done for supplier in suppliers):
+        if suppliers and not {supplier.name for supplier in suppliers} & {other.name for other in done}:
             note = say("fetch", parameter=parameter, supplier=suppliers[0].name)
             return None if note in told else Next(note, suppliers[0])
-    # Reminding a model of a call makes it certain, so it is not reminded of one that it half meant.
-    if not call.tentative and any(other.state is CallState.DONE and not other.reused for other in turn.steps[-1].calls):
-        return Next(say("resume", name=tool.name), tool)
     return None
 
 
-def _open_parts(turn: Turn, enabled: ChatToolKit, told: set[str]) -> Iterator[Next]:
-    if any(call.state is CallState.DENIED for call in turn.calls):
-        return
+def _open_links(turn: Turn, enabled: ChatToolKit) -> Iterator[Next]:
+    """Web addresses in the message that no tool has opened yet."""
+    for tool in enabled.select(name for name in turn.offered if name in enabled):
+        if tool.parameters.get("required") == ["url"] and tool.effect is not Effect.CHANGES:
+            opened = [str(call.arguments.get("url")).rstrip("/") for call in turn.calls if call.name == tool.name]
+            was_chosen = opened or any(call.error for call in turn.calls)
+            links = [link for link in LINK.findall(turn.message) if link.rstrip("/") not in opened]
+            if was_chosen or not tool.effect.may_change:
+                yield from (Next(say("open_link", name=tool.name, link=link), tool) for link in links)
+            return
+
+
+def _open_parts(turn: Turn, enabled: ChatToolKit) -> Iterator[Next]:
     used = {word for call in turn.calls for word in argument_words(call)}
     for part, tool in enabled.open_parts(turn.message, [call.name for call in turn.calls]):
-        note = say("open_part", name=tool.name, message=_restated(turn.message))
-        if tool.effect is not Effect.CHANGES and note not in told and not _used_up(words(part), used):
-            yield Next(note, tool, SUGGESTED_CALL_ODDS)
+        if tool.effect is not Effect.CHANGES and not _used_up(words(part), used):
+            yield Next(say("open_part", name=tool.name, message=_restated(turn.message)), tool, SUGGESTED_CALL_ODDS)
+
+
+def _open_changes(turn: Turn, enabled: ChatToolKit) -> Iterator[Next]:
+    """A change is never named to the model. Where the message spells one out, it is only shown the message again."""
+    said, called = set(words(turn.message)), {call.name for call in turn.calls}
+    for tool in enabled.select(name for name in turn.offered if name in enabled and name not in called):
+        if tool.effect is Effect.CHANGES and set(words(tool.name)) <= said:
+            yield Next(say("unfinished", message=_restated(turn.message)), tool, SUGGESTED_CALL_ODDS)
 
 
 def _used_up(part: Sequence[str], used: set[str]) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from engine.calling.style import in_context
-from engine.calling.wording import date_note, shown_outcome
+from engine.calling.wording import shown_outcome
 from engine.tools.search.text import words
 from engine.tools.signature import signature
 from engine.tools.tool import ChatTool
@@ -21,8 +21,11 @@ SURE_TEXT = 0.7  # the chance that the model gave to the whole value
 SURE_NUMBER = 0.9
 LIKELY = 0.4  # enough for a count, which may be spelt out, and for a number worked out from others
 PLAUSIBLE_WORD = 0.35  # the mean chance of the words in a text that the model composed
+SHORT_PHRASE = 3  # words
 LARGEST_COUNT = 20
-HANDLE_WORDS = {"id", "ids", "uuid", "number", "code", "key", "ref", "reference", "email", "address", "url", "sku"}
+# How programmers name a value that identifies something. "number" and the like may as well be a quantity.
+HANDLES = {"id", "ids", "uuid", "sku", "isbn"}
+TEXT_HANDLES = {"number", "code", "key", "ref", "reference", "email", "address", "url"}
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _ADDRESS = re.compile(r"(?:\w+://(?:www\.)?(\S+?)/?|([^\s@]+@[^\s@]+))")
@@ -36,7 +39,6 @@ class Evidence:
         self._results = "\n".join(map(shown_outcome, calls)).casefold()
         said = [instructions, turns[0].recap or "", *(turn.request for turn in turns), *earlier, self._results]
         self._text = "\n".join(said).casefold()
-        self._dates = date_note(turns[-1])
         self._enabled = enabled
 
     def made_up(self, tool: ChatTool, arguments: Mapping[str, Any], certainty: Mapping[str, float]) -> list[str]:
@@ -53,10 +55,10 @@ class Evidence:
 
     def suppliers(self, tool: ChatTool, parameter: str) -> list[ChatTool]:
         """Only for a handle. Looking up an amount or a name would be guessing what the user meant."""
-        described = tool.parameters.get("properties", {}).get(parameter, {}).get("description", "")
-        is_handle = words(parameter)[-1:] and (
-            words(parameter)[-1] in HANDLE_WORDS or HANDLE_WORDS & set(words(described))
-        )
+        schema = tool.parameters.get("properties", {}).get(parameter, {})
+        said = {*words(parameter)[-1:], *words(str(schema.get("description", "")))}
+        named = {*words(parameter)[-1:], *(said & {"address"})}
+        is_handle = said & HANDLES or (schema.get("type") == "string" and named & TEXT_HANDLES)
         return self._enabled.suppliers(tool, parameter) if is_handle else []
 
     def _is_made_up(self, tool: ChatTool, name: str, value: Any, certainty: float) -> bool:
@@ -64,7 +66,7 @@ class Evidence:
             return bool(value) and all(self._is_made_up(tool, name, item, certainty) for item in value)
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             return False
-        text = str(value).strip().casefold()
+        text, required = str(value).strip().casefold(), tool.parameters.get("required", ())
         if address := _ADDRESS.fullmatch(text):
             return (address[1] or address[2]) not in self._text
         if words(text) == words(name) and not _holds(self._text, text):  # a placeholder
@@ -76,9 +78,11 @@ class Evidence:
             return self._is_made_up_number(value, certainty)
         if _holds(self._text, text):
             return False
-        known = set(words(f"{self._text} {self._dates}"))
+        known = set(words(self._text))
         found = [word in known for word in words(text)]
-        is_composed = " " in text or not any(map(str.isalpha, text))  # a sentence, a sum or a date
+        is_figures = not any(map(str.isalpha, text))  # a sum or a date
+        # An optional filter that is half right, such as a guessed company, would hide what was asked for.
+        is_composed = is_figures or (" " in text and (len(found) > SHORT_PHRASE or name in required))
         if (
             is_composed
             and sum(found) >= len(found) / 4
@@ -88,7 +92,7 @@ class Evidence:
             return False
         if found and all(found) and "_" not in text:
             return False
-        return certainty < (LIKELY if _holds(signature(tool).casefold(), text) else SURE_TEXT)
+        return certainty < (LIKELY if is_figures or _holds(signature(tool).casefold(), text) else SURE_TEXT)
 
     def _is_made_up_number(self, value: float, certainty: float) -> bool:
         written = _NUMBER.findall(self._text)

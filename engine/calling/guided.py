@@ -13,7 +13,7 @@ from engine.calling.style import Response, Sampling
 from engine.calling.wording import neutralise, say
 from engine.calling.writer import Writer
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import CallState, Step, Turn
+from engine.turn import Step, Turn
 
 
 class GuidedStyle:
@@ -80,7 +80,9 @@ class GuidedStyle:
                 yield from rest
                 return self._whole(calls)
         calls = self._constrained_calls(messages, step.text, offered) if len(offered) else []
-        return calls if calls or step.text.strip() else [Proposal(NO_TOOL, {})]
+        if step.text.strip():
+            return [] if all(_just_ran(call, turns[-1]) for call in calls) else calls
+        return calls or [Proposal(NO_TOOL, {})]
 
     def _constrained_calls(self, messages: tuple[Message, ...], prose: str, offered: ChatToolKit) -> list[Proposal]:
         family = self._info.family
@@ -101,7 +103,4 @@ class GuidedStyle:
 def _just_ran(proposal: Proposal, turn: Turn) -> bool:
     """Asking again for what it has just been given is a model's way of having nothing left to do."""
     latest = turn.steps[-2].calls if len(turn.steps) > 1 else []
-    return any(
-        (call.name, call.arguments, call.state) == (proposal.name, proposal.arguments, CallState.DONE)
-        for call in latest
-    )
+    return any(call.state.has_run and proposal == Proposal(call.name, call.arguments) for call in latest)

@@ -12,8 +12,9 @@ from engine.events import Event, Working, turn_notice
 from engine.paths import home
 from engine.settings import Settings
 from engine.stop import StopToken
+from engine.tools.effect import Effect
 from engine.tools.search.embedder import embedder_present, get_embedder
-from engine.tools.search.text import length
+from engine.tools.search.text import length, words
 from engine.tools.signature import signature
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import CallState, Step, Turn
@@ -25,6 +26,8 @@ LONG_REQUEST = 16  # words; each such stretch earns one more tool
 MOST_TOOLS = 8
 SHORT_FOLLOW_UP = 8  # words
 SAYS_NOTHING_ALONE = 5.4  # a `need`; the best tool for such a follow-up by itself is a chance match
+SHORT_WORD = 3  # bytes, as articles are
+FILE_NEED, RECENT_FILES = 1.2, 3  # taken off for so many turns, as a question is then likely to be about the file
 FOLLOW_UP_NEED = 0.8  # added for "and tomorrow?", which says little by itself
 
 _fetch_failed: set[Path] = set()  # user folders; trying again at every message would stall each one
@@ -79,7 +82,23 @@ def _is_conversation(turns: Sequence[Turn], enabled: ChatToolKit, thresholds: Th
         return False  # the message answers the model's question
     if previous and length(turns[-1].message) <= SHORT_FOLLOW_UP:
         need += FOLLOW_UP_NEED
+    if any(turn.attachments for turn in turns[-RECENT_FILES:]):
+        need -= FILE_NEED
     return need < thresholds.least_need
+
+
+def was_only_conversation(turn: Turn, enabled: ChatToolKit) -> bool:
+    """Whether first calls that were all held were a reflex, as for "good morning", and lack no detail."""
+    step = turn.steps[-1]
+    if len(turn.steps) > 1 or step.text or not step.calls or not all(call.held for call in step.calls):
+        return False
+    if turn.attachments and step.calls[0].effect is not Effect.CHANGES:
+        return True
+    if (need := enabled.need(turn.message)) is not None:
+        return need < SAYS_NOTHING_ALONE
+    about = " ".join(f"{tool.name} {tool.description}" for tool in enabled.select([step.calls[0].name]))
+    shared = set(words(turn.message)) & set(words(about))
+    return not step.calls[0].arguments and not any(len(word.encode()) > SHORT_WORD for word in shared)
 
 
 def begin_step(turns: Sequence[Turn], offered: ChatToolKit, enabled: ChatToolKit) -> Step:

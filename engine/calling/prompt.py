@@ -50,6 +50,8 @@ class GuidedPrompt:
         for turn in turns:
             shown: dict[str, str] = {}
             for index, step in enumerate(turn.steps):
+                if index and step.calls and not step.text and all(call.held for call in step.calls):
+                    continue  # a suggestion that led nowhere, which the model would go on talking about
                 new = [line for name, line in step.signatures.items() if shown.get(name) != line]
                 shown |= step.signatures
                 said = [say("recap", recap=turn.recap)] if turn.recap and index == 0 else []

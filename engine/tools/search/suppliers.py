@@ -14,12 +14,13 @@ STATED, IMPLIED, DESCRIBED, NAMED = 1.0, 0.9, 0.7, 0.6
 MOST_OF_A_NAME = 0.6
 SUBJECT_WEIGHT = 0.5
 SHORTEST_TELLING_WORD = 4
+NO_SUBJECT = {"to", "from", "for", "of", "by"}  # common in parameters' names, and in every description
 NO_VALUE = ("None", "bool")
 
 
 def rank_suppliers(tool: ChatTool, parameter: str, tools: Sequence[ChatTool]) -> list[ChatTool]:
     """Best first. A tool known to change something is never one: nobody asked for that change."""
-    wanted = _stems(parameter)
+    wanted = _stems(parameter) - NO_SUBJECT
     texts = {other: _stems(f"{other.name} {other.description} {other.returns}") for other in tools}
     schema = tool.parameters.get("properties", {}).get(parameter)
     described = _telling(str(schema.get("description", "")) if isinstance(schema, dict) else "", list(texts.values()))
@@ -29,7 +30,7 @@ def rank_suppliers(tool: ChatTool, parameter: str, tools: Sequence[ChatTool]) ->
     for other, text in texts.items():
         if other.name == tool.name or other.effect is Effect.CHANGES or other.return_type in NO_VALUE:
             continue
-        circular = any(_stems(name) == wanted for name in other.parameters.get("required", ()))
+        circular = any(_stems(name) == _stems(parameter) for name in other.parameters.get("required", ()))
         fit = _fit(wanted, described, other)
         if fit == STATED or (fit and not circular):  # a tool is bound to be named after what it takes
             ranks[other] = circular, -(fit + SUBJECT_WEIGHT * _cover(subject, text))

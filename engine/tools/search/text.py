@@ -19,6 +19,7 @@ _CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _RUN = re.compile(rf"\d+|[{_UNSPACED}]+|[^\W\d_{_UNSPACED}]+")
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+")
 _SENTENCE_END = re.compile(r"(?<=[.?!;؟।])\s+|(?<=[。？！；\n])")
+LINK = re.compile(r"https?://\S*[\w/]")
 _PAUSE = re.compile(r"(?<=[,:،]\s)|(?<=[，、])")
 
 
@@ -72,6 +73,7 @@ def parts(message: str) -> list[str]:
     """The whole message, then each stretch of it that may be a request of its own."""
     if len(message) > 2 * MESSAGE_EDGE:
         message = f"{message[:MESSAGE_EDGE]}\n{message[-MESSAGE_EDGE:]}"
+    message = LINK.sub("web page URL", message)  # its own letters would match tools by chance
     found = [clause for sentence in sentences(message) for clause in _clauses(sentence)]
     if length(message) <= SHORT_MESSAGE:
         # Requests are often joined by bare conjunctions. Cuts at even steps land near enough to them.
