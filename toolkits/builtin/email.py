@@ -53,10 +53,10 @@ class Settings(ToolkitSettings):
             raise ChainringError(str(error)) from error
 
 
-def send_email(to: str, subject: str, body: str) -> str:
+def send_email(email_address: str, subject: str, body: str) -> str:
     """Send an email.
 
-    :param to: The recipient's email address; commas between several.
+    :param email_address: The recipient's; commas between several.
     :param subject: The subject line.
     :param body: The whole message.
     :returns: A confirmation.
@@ -67,7 +67,7 @@ def send_email(to: str, subject: str, body: str) -> str:
     from email.utils import formatdate, make_msgid
 
     settings = Settings.ready()
-    sender, recipients = _addresses(settings.sender)[0], _addresses(to)
+    sender, recipients = _addresses(settings.sender)[0], _addresses(email_address)
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     message["From"], message["To"] = sender, recipients
     message["Subject"] = " ".join(subject.split())

@@ -43,7 +43,7 @@ def test_a_contact_is_looked_up_and_mailed_only_after_approval(launch, monkeypat
     org.routes["/services/oauth2/token"] = {"access_token": "token", "instance_url": org.url}
     salesforce.Settings(login_url=org.url, consumer_key="k", consumer_secret="s", client_credentials=True).save()
     inbox = mail_server()
-    mail = call("send_email", to="pat@example.com", subject="Lunch", body="See you at noon.")
+    mail = call("send_email", email_address="pat@example.com", subject="Lunch", body="See you at noon.")
     script(monkeypatch, call("get_contact", name="Pat Doe"), mail, "Sent.")
     app = launch("salesforce", "email")
     app.ask("Look up Pat Doe and send an email with the subject Lunch: See you at noon.")

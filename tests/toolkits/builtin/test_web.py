@@ -123,6 +123,14 @@ def test_connections_are_logged_and_offline_none_is_made(serve):
     assert (len(site.requests), [entry.address for entry in connection_log()]) == (1, [site.url])
 
 
+def test_an_address_is_not_sent_to_a_search_engine(serve):
+    site = serve({"/search": {"results": []}})
+    Settings(searxng_url=site.url).save()
+    with pytest.raises(ToolError, match="Call webscrape"):
+        web_search(f"{site.url}/report?token=7")
+    assert site.requests == []
+
+
 def test_searxng_gets_words_and_no_commands(serve):
     site = serve({"/search": {"results": [{"title": "Tea", "url": "https://tea.example", "content": "Green"}]}})
     Settings(searxng_url=site.url).save()

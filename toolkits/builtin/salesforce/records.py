@@ -35,7 +35,7 @@ def get_contact(
     """Look up people in Salesforce by name, email or company. Give only what you know.
 
     :param name: A full, first or last name.
-    :returns: The matching contacts, each with id, name, title, email and company.
+    :returns: The matching contacts, each with id, name, title, email address and company.
     :effect: network
     """
     first, _, last = name.strip().partition(" ")

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 
 def webscrape(url: str) -> str:
-    """Read the web page or online PDF at an address.
+    """Fetch a URL, to read or summarise that web page or PDF.
 
-    :param url: The page's address.
+    :param url: The http or https link.
     :returns: The page's text.
     :effect: network
     """

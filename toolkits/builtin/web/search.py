@@ -32,14 +32,16 @@ class Settings(ToolkitSettings):
 
 
 def web_search(query: str) -> list[dict[str, str]]:
-    """Search the web for news, facts or pages.
+    """Search the web by keywords, for news or facts.
 
-    :param query: What to search for.
+    :param query: Keywords.
     :returns: The best results, each with title, url and snippet.
     :effect: network
     """
     if not query.strip():
         raise ToolError("Give some words to search for.")
+    if re.fullmatch(r"https?://\S+", query.strip(), re.IGNORECASE):  # it may be private, and is no engine's business
+        raise ToolError("That is a URL, so nothing was searched. Call webscrape to read it.")
     server = Settings.load().searxng_url
     found = _searxng(server, query) if server else _public_engines(query)
     return [{"title": title, "url": url, "snippet": text[:SNIPPET_CHARACTERS]} for title, url, text in found[:RESULTS]]
