@@ -13,7 +13,7 @@ from engine.errors import ChainringError
 from toolkits.registry import ToolRegistry
 from toolkits.views import Permission, State, ToolkitView
 
-UNFOLDED_AT_FIRST = 12  # a toolkit that works starts open if it has no more tools than this
+UNFOLDED_AT_FIRST = 10  # tools in all; more would push the other toolkits' switches out of sight
 
 
 class ToolList(QListView):
@@ -43,7 +43,8 @@ class ToolList(QListView):
 
     def refresh(self) -> None:
         toolkits = sorted(self._registry.toolkits(), key=lambda toolkit: not toolkit.removable)  # the user's own first
-        unfolded = {toolkit.key for toolkit in toolkits if self._unfolded.get(toolkit.key, self._starts_open(toolkit))}
+        at_first = self._open_at_first(toolkits)
+        unfolded = {toolkit.key for toolkit in toolkits if self._unfolded.get(toolkit.key, toolkit.key in at_first)}
         current, position = self._current(), self.verticalScrollBar().value()
         self.tools.show_rows(list(panel_rows(toolkits, unfolded, self._query)))
         if current:
@@ -100,8 +101,13 @@ class ToolList(QListView):
         )
         menu.popup(event.globalPos())
 
-    def _starts_open(self, toolkit: ToolkitView) -> bool:
-        return toolkit.state in (State.READY, State.LOADING) and toolkit.on and len(toolkit.tools) <= UNFOLDED_AT_FIRST
+    def _open_at_first(self, toolkits: list[ToolkitView]) -> set[str]:
+        keys, room = set(), UNFOLDED_AT_FIRST
+        for toolkit in toolkits:
+            if toolkit.state in (State.READY, State.LOADING) and toolkit.on and len(toolkit.tools) <= room:
+                keys.add(toolkit.key)
+                room -= len(toolkit.tools)
+        return keys
 
     def _current(self) -> Row | None:
         index = self.currentIndex()

@@ -27,8 +27,8 @@ class ToolChooser(ToolList):
         if self.currentIndex().row() != before and (row := self._current()) and not isinstance(row, ProblemRow):
             self.chosen.emit(row.key)
 
-    def _starts_open(self, toolkit: ToolkitView) -> bool:
-        return False
+    def _open_at_first(self, toolkits: list[ToolkitView]) -> set[str]:
+        return set()
 
     def _open(self, row: Row) -> None:
         if isinstance(row, ToolkitRow):

@@ -37,6 +37,13 @@ def test_a_toolkit_switch_covers_its_tools(launch, shop):
     assert "place_order" not in offered_tools(app.workspace.tools)
 
 
+def test_toolkits_start_folded_once_the_panel_is_full(launch, shop):
+    shop.write_text("".join(f"def count_{number}():\n    return 1\n" for number in range(8)))
+    shown = labels(launch(shop, "calculator"))
+    assert "count_7, asks" in shown
+    assert "calculate" not in shown
+
+
 def test_the_filter_keeps_matching_tools_under_their_toolkit(launch, shop):
     app = launch(shop)
     app.window.tool_panel.search.setText("SUPPLIER")
