@@ -1,6 +1,7 @@
 """Shows Markdown, whole or as it streams."""
 
 import re
+from dataclasses import replace
 from string import Template
 
 from PySide6.QtCore import Qt, QTimer, QUrl
@@ -110,7 +111,7 @@ class MarkdownView(QWidget):
     def finish(self, source: str) -> None:
         self._redraw.stop()
         self.source = source
-        self._show(split_markdown(source), start=0)
+        self._show([replace(segment, closed=True) for segment in split_markdown(source)], start=0)
 
     def _draw_open_end(self) -> None:
         source = self._open_source = re.sub(r"\r\n?", "\n", self._open_source)

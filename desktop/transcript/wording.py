@@ -20,12 +20,11 @@ def call_line(call: Call) -> str:
 
 def call_summary(call: Call) -> str:
     if call.held:
-        return "Put off"
+        return "Missing a value"
     if call.state not in (CallState.DONE, CallState.FAILED):
         return _CALL_STATES.get(call.state, "Running…")
-    outcome = "Failed" if call.error else "Done" if call.result is None else _one_line(call.outcome, 24)
     shortened = "shortened" if call.shortened is not None else ""
-    return _joined(outcome, shortened, "reused" if call.reused else _duration(call.seconds))
+    return _joined(_outcome(call), shortened, "reused" if call.reused else _duration(call.seconds))
 
 
 def reply_summary(turn: Turn) -> str:
@@ -57,6 +56,14 @@ def working_line(event: Working) -> str:
         return "Waiting for the model to finish another reply…"
     doing = "Loading the model" if event.activity == "loading" else "Reading"
     return f"{doing} on the {event.device}…" if event.device else f"{doing}…"
+
+
+def _outcome(call: Call) -> str:
+    if call.error or call.result is None:
+        return "Failed" if call.error else "Done"
+    if isinstance(call.result, list) and call.result and all(isinstance(item, dict) for item in call.result):
+        return _count(len(call.result), "record")  # the start of their JSON would say nothing
+    return _one_line(call.outcome, 24)
 
 
 def _duration(seconds: float) -> str:

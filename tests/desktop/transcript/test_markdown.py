@@ -89,6 +89,12 @@ def test_code_is_coloured_and_copied_exactly(qtbot):
     assert QGuiApplication.clipboard().text() == 'def f():\n\treturn "<b>"'
 
 
+def test_code_that_was_cut_off_is_coloured_too(qtbot):
+    view = MarkdownView("```python\ndef f():\n    retu")
+    formats = view.blocks[0].text.document().begin().textFormats()
+    assert len({part.format.foreground().color().name() for part in formats}) > 1
+
+
 def test_only_web_and_mail_links_open_and_no_file_loads(qtbot, monkeypatch):
     opened = []
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
