@@ -1,7 +1,7 @@
 """Telling an argument that the model found or derived from one that it made up.
 
 A value is made up if the conversation does not hold it and the model was unsure as it wrote it.
-Ids and addresses cannot be derived, so they must be there letter for letter.
+Ids and mail addresses cannot be derived, so they must be there letter for letter.
 """
 
 import json
@@ -11,7 +11,7 @@ from typing import Any
 
 from engine.calling.style import in_context
 from engine.calling.wording import shown_outcome
-from engine.tools.search.text import words
+from engine.tools.search.text import length, words
 from engine.tools.signature import signature
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
@@ -19,27 +19,30 @@ from engine.turn import Call, CallState, Turn
 
 SURE_TEXT = 0.7  # the chance that the model gave to the whole value
 SURE_NUMBER = 0.9
-LIKELY = 0.4  # enough for a count, which may be spelt out, and for a number worked out from others
+LIKELY = 0.4  # enough for a count, which may be spelt out, and for a date
 PLAUSIBLE_WORD = 0.35  # the mean chance of the words in a text that the model composed
-SHORT_PHRASE = 3  # words
+SHORT_PHRASE, LONG_TEXT = 3, 8  # words
 LARGEST_COUNT = 20
 # How programmers name a value that identifies something. "number" and the like may as well be a quantity.
 HANDLES = {"id", "ids", "uuid", "sku", "isbn"}
 TEXT_HANDLES = {"number", "code", "key", "ref", "reference", "email", "address", "url"}
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_ADDRESS = re.compile(r"(?:\w+://(?:www\.)?(\S+?)/?|([^\s@]+@[^\s@]+))")
+_LINK = re.compile(r"\w+://(?:www\.)?(\S+?)/?")
+_MAIL_ADDRESS = re.compile(r"[^\s@]+@[^\s@]+")
 
 
 class Evidence:
     def __init__(self, turns: Sequence[Turn], instructions: str, enabled: ChatToolKit) -> None:
         turns = in_context(turns)
         calls = [call for turn in turns for call in turn.calls if call.state is CallState.DONE]
-        earlier = [turn.answer for turn in turns[:-1]] + [json.dumps(call.arguments) for call in calls]
+        earlier = [turn.answer for turn in turns[:-1]] + [
+            json.dumps(call.arguments, ensure_ascii=False) for call in calls
+        ]
         self._results = "\n".join(map(shown_outcome, calls)).casefold()
         said = [instructions, turns[0].recap or "", *(turn.request for turn in turns), *earlier, self._results]
         self._text = "\n".join(said).casefold()
-        self._enabled = enabled
+        self._message, self._enabled = turns[-1].message, enabled
 
     def made_up(self, tool: ChatTool, arguments: Mapping[str, Any], certainty: Mapping[str, float]) -> list[str]:
         """`certainty` lacks an argument where the backend gives no odds."""
@@ -66,31 +69,32 @@ class Evidence:
             return bool(value) and all(self._is_made_up(tool, name, item, certainty) for item in value)
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             return False
-        text, required = str(value).strip().casefold(), tool.parameters.get("required", ())
-        if address := _ADDRESS.fullmatch(text):
-            return (address[1] or address[2]) not in self._text
-        if words(text) == words(name) and not _holds(self._text, text):  # a placeholder
-            return True
+        text = str(value).strip().casefold()
+        if link := _LINK.fullmatch(text):  # one that the model knows by heart is left to the approval rules
+            return link[1] not in self._text and certainty < SURE_TEXT
+        if _MAIL_ADDRESS.fullmatch(text):
+            return text not in self._text
         if self.suppliers(tool, name):  # "the desk lamp" is a name to look up, not a product's id
             looks_like_one = any(map(str.isdigit, text)) or str(value).isupper()
             return not (_holds(self._results, text) or (looks_like_one and _holds(self._text, text)))
-        if not isinstance(value, str):
-            return self._is_made_up_number(value, certainty)
-        if _holds(self._text, text):
-            return False
+        if isinstance(value, str):
+            return not _holds(self._text, text) and self._is_made_up_text(tool, name, text, certainty)
+        return self._is_made_up_number(value, certainty)
+
+    def _is_made_up_text(self, tool: ChatTool, name: str, text: str, certainty: float) -> bool:
+        if words(text) == words(name):  # a placeholder
+            return True
         known = set(words(self._text))
         found = [word in known for word in words(text)]
+        if found and all(found) and "_" not in text:
+            return False
+        if len(found) >= LONG_TEXT and length(self._message) >= LONG_TEXT:  # written to a brief, as a mail's body is
+            return False
         is_figures = not any(map(str.isalpha, text))  # a sum or a date
         # An optional filter that is half right, such as a guessed company, would hide what was asked for.
-        is_composed = is_figures or (" " in text and (len(found) > SHORT_PHRASE or name in required))
-        if (
-            is_composed
-            and sum(found) >= len(found) / 4
-            and any(found)
-            and certainty ** (1 / len(found)) >= PLAUSIBLE_WORD
-        ):
-            return False
-        if found and all(found) and "_" not in text:
+        is_sentence = " " in text and (len(found) > SHORT_PHRASE or name in tool.parameters.get("required", ()))
+        is_reworded = any(found) and sum(found) >= len(found) / 4 and certainty ** (1 / len(found)) >= PLAUSIBLE_WORD
+        if is_reworded and (is_figures or is_sentence):
             return False
         return certainty < (LIKELY if is_figures or _holds(signature(tool).casefold(), text) else SURE_TEXT)
 
