@@ -18,7 +18,6 @@ from engine.turn import Call, CallState, Step, Turn
 
 FINISHED_TASKS = 6
 MARGIN = 0.5  # of the way from the highest odds seen to certainty
-NEEDLESS_CALL_COST = 2.0  # against a missed one, which the user sees at once and can ask for by name
 
 
 def calibration_tasks() -> list[Task]:
@@ -64,6 +63,6 @@ def _least_need(requests: list[float], conversation: list[float], slips: float) 
     asked, said = NormalDist.from_samples(requests), NormalDist.from_samples(conversation)
 
     def cost(cut: float) -> float:
-        return len(requests) * asked.cdf(cut) + NEEDLESS_CALL_COST * slips * len(conversation) * (1 - said.cdf(cut))
+        return len(requests) * asked.cdf(cut) + slips * len(conversation) * (1 - said.cdf(cut))
 
     return min((said.mean + step / 100 * (asked.mean - said.mean) for step in range(-100, 101)), key=cost)

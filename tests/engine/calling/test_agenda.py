@@ -1,0 +1,140 @@
+"""The loop's care of a model that guesses, pads and does not know when to stop."""
+
+import pytest
+
+from engine.calling.thresholds import Thresholds, save_thresholds
+from engine.tools.tool import ChatTool
+from engine.tools.toolkit import ChatToolKit
+from tests.engine.calling.eager import EagerBackend
+from tests.engine.rig import Rig
+
+
+def find_pet(name: str) -> dict:
+    """Find a pet by its name. Returns the pet's id."""
+    return {"pet_id": "K-77"}
+
+
+def feed_pet(pet_id: str, grams: int = 50) -> str:
+    """Feed a pet."""
+    return "fed"
+
+
+def water_bed(bed: str, litres: int) -> str:
+    """Water a garden bed."""
+    return "watered"
+
+
+def sunset(town: str) -> str:
+    """The time of sunset in a town."""
+    return "20:41"
+
+
+def fetch(url: str) -> str:
+    """Read a web page.
+
+    :effect: network
+    """
+    return "A page."
+
+
+def rig_with(*script, tools=(find_pet, feed_pet, water_bed, sunset), **habits):
+    rig = Rig(backend=EagerBackend(*script, **habits))
+    rig.shop.toolkit = ChatToolKit(tools)
+    return rig
+
+
+def ran(turn):
+    return [(call.name, call.arguments) for call in turn.calls if call.state.has_run]
+
+
+def test_a_name_given_for_an_id_is_looked_up_first_and_the_rest_of_the_call_is_kept():
+    rig = rig_with(
+        [("feed_pet", {"pet_id": "Biscuit", "grams": 80})],
+        [("find_pet", {"name": "Biscuit"})],
+        [("feed_pet", {"pet_id": "K-77"})],
+    )
+    turn = rig.ask("Feed Biscuit 80 grams")
+    assert ran(turn) == [("find_pet", {"name": "Biscuit"}), ("feed_pet", {"pet_id": "K-77", "grams": 80})]
+    assert turn.answer == "It said."
+
+
+def test_a_tool_that_the_model_half_meant_is_not_brought_up_again():
+    rig = rig_with([("feed_pet", {"pet_id": "Biscuit"})], [("find_pet", {"name": "Biscuit"})], unsure={"feed_pet": 0.5})
+    assert ran(rig.ask("Does my pet Biscuit get any feed?")) == [("find_pet", {"name": "Biscuit"})]
+
+
+def test_a_guessed_amount_is_asked_for():
+    rig = rig_with([("water_bed", {"bed": "rose", "litres": 100})], unsure={"100": 0.5})
+    turn = rig.ask("water the rose bed")
+    assert ran(turn) == []
+    assert "litres" in turn.answer
+
+
+def test_a_greeting_that_draws_a_call_of_guesses_is_answered_with_no_tool_in_view():
+    rig = rig_with([("sunset", {"town": "Paris"})], unsure={"Paris": 0.3})
+    turn = rig.ask("Good morning")
+    assert (ran(turn), turn.answer) == ([], "It said.")
+    assert "sunset" not in rig.backend.prompt
+
+
+def test_a_further_call_that_nothing_asks_for_is_dropped():
+    script = [("sunset", {"town": "Cork"}), ("water_bed", {"bed": "Cork", "litres": 5})]
+    turn = rig_with(script, unsure={"water_bed": 0.8}).ask("When is sunset in Cork?")
+    assert [call.name for call in turn.calls] == ["sunset"]
+
+
+def test_a_further_call_on_other_words_of_the_message_runs():
+    script = [("sunset", {"town": "Cork"}), ("water_bed", {"bed": "rose", "litres": 5})]
+    assert ran(rig_with(script, unsure={"water_bed": 0.8}).ask("sunset in Cork, and 5 for the rose")) == script
+
+
+def test_a_guessed_number_after_another_call_waits_for_its_result():
+    def add(a: int, b: int) -> int:
+        return a + b
+
+    def double(number: int) -> int:
+        return 2 * number
+
+    script = [[("add", {"a": 20, "b": 13}), ("double", {"number": 2})], [("double", {"number": 33})]]
+    turn = rig_with(*script, tools=(add, double), unsure={"2": 0.3}).ask("Add 20 and 13, times 2")
+    assert ran(turn) == [script[0][0], script[1][0]]
+
+
+def test_a_part_that_the_model_skipped_is_suggested(embedder):
+    script = [[("sunset", {"town": "Cork"})], [("water_bed", {"bed": "rose", "litres": 5})]]
+    turn = rig_with(*script).ask("When is sunset in Cork? Also water the rose bed with 5 litres.")
+    assert ran(turn) == [script[0][0], script[1][0]]
+
+
+def test_a_declined_suggestion_leaves_no_trace_in_the_prompt(embedder):
+    rig = rig_with([("sunset", {"town": "Cork"})], call_odds=0.55)
+    turn = rig.ask("When is sunset in Cork? Also water the rose bed with 5 litres.")
+    assert len(turn.steps) == 2
+    assert "water_bed" not in rig.backend.requests[-1].messages[-1].content
+
+
+def test_a_tool_that_changes_something_is_never_named_to_the_model(embedder):
+    watering = ChatTool(water_bed, effect="changes")
+    rig = rig_with([("sunset", {"town": "Cork"})], [("none", {})], tools=(sunset, watering))
+    turn = rig.ask("When is sunset in Cork? Also water the rose bed with 5 litres.")
+    assert not any("water_bed" in note for step in turn.steps for note in step.notes)
+    assert [call.name for call in turn.calls] == ["sunset"]
+
+
+def test_every_link_in_the_message_is_opened():
+    script = [[("fetch", {"url": "https://a.test/one"})], [("fetch", {"url": "https://a.test/two"})]]
+    turn = rig_with(*script, tools=(fetch,)).ask("Summarise https://a.test/one and https://a.test/two.")
+    assert ran(turn) == [script[0][0], script[1][0]]
+
+
+def test_a_call_asked_for_again_is_answered_instead():
+    rig = rig_with([("sunset", {"town": "Cork"})], [("sunset", {"town": "Cork"})], call_odds=0.9)
+    turn = rig.ask("When is sunset in Cork?")
+    assert (len(turn.calls), turn.answer) == (1, "It said.")
+
+
+@pytest.mark.parametrize(("further_call", "calls"), [(0.75, 2), (0.95, 1)])
+def test_a_checked_model_needs_its_own_odds_for_a_further_call(further_call, calls):
+    save_thresholds("scripted", Thresholds(further_call=further_call))
+    script = [[("sunset", {"town": "Cork"})], [("sunset", {"town": "20:41"})], [("none", {})]]
+    assert len(rig_with(*script, call_odds=0.9).ask("When is sunset in Cork?").calls) == calls

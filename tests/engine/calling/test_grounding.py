@@ -1,0 +1,60 @@
+import pytest
+
+from engine.calling.grounding import Evidence
+from engine.tools.toolkit import ChatToolKit
+from engine.turn import Call, CallState, Step, Turn
+
+
+def find_order(customer: str) -> dict:
+    """Find a customer's order. Returns the order id."""
+
+
+def act(order_id: str, to: str, text: str, amount: float, day: str, currency: str, company: str = "") -> None:
+    """Do something."""
+
+
+def made_up(message, name, value, certainty, result=None):
+    toolkit = ChatToolKit([find_order, act])
+    calls = [Call("find_order", {}, state=CallState.DONE, result=result)] if result else []
+    evidence = Evidence([Turn(message, steps=[Step(calls=calls)])], "", toolkit)
+    return bool(evidence.made_up(toolkit.get("act"), {name: value}, {name: certainty}))
+
+
+@pytest.mark.parametrize(
+    ("message", "name", "value", "certainty"),
+    [
+        ("cancel a-1042", "order_id", "A-1042", 0.1),
+        ("mail JO@fern.test.", "to", "jo@fern.test", 0.1),
+        ("pay 1.250,50", "amount", 1250.5, 0.1),
+        ("buy two", "amount", 2, 0.6),
+        ("in euros", "currency", "EUR", 0.9),
+        ("remind me on 21 October 2031", "day", "2031-10-21", 0.2),
+        ("remind me tomorrow", "day", "2031-10-22", 0.6),
+        ("say that I'm late", "text", "Sorry, I am running late", 0.05),
+        ("mail Jo a few cheerful lines for her birthday", "text", "Roses are red, the cake is sweet, and so on", 0.0),
+        ("给王伟发消息", "to", "王伟", 0.1),
+    ],
+)
+def test_a_value_that_was_given_or_derived_passes(message, name, value, certainty):
+    assert not made_up(message, name, value, certainty)
+
+
+@pytest.mark.parametrize(
+    ("message", "name", "value", "certainty"),
+    [
+        ("cancel my order", "order_id", "12345", 1.0),
+        ("cancel the lamp", "order_id", "lamp", 1.0),
+        ("cancel A-10425", "order_id", "A-1042", 1.0),
+        ("mail Dana Reyes", "to", "dana.reyes@example.com", 1.0),
+        ("move some money", "amount", 1000, 0.8),
+        ("set a reminder", "day", "2023-01-01", 0.1),
+        ("look up Pat Doe", "company", "Doe Inc.", 0.3),
+        ("convert it", "currency", "currency", 0.9),
+    ],
+)
+def test_a_value_from_nowhere_is_made_up(message, name, value, certainty):
+    assert made_up(message, name, value, certainty)
+
+
+def test_an_id_from_a_result_passes():
+    assert not made_up("cancel Jo's order", "order_id", "ord_x", 0.1, result={"order_id": "ord_x"})
