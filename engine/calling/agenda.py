@@ -4,23 +4,24 @@ A small model fills in a call well, but cannot tell whether another is due. So C
 next thing on it. The model may always decline, and no tool known to change something is ever suggested.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.calling.grounding import Evidence, argument_words
+from engine.calling.grounding import Evidence
+from engine.calling.loose_ends import loose_ends
 from engine.calling.thresholds import EVEN_ODDS
-from engine.calling.wording import say
+from engine.calling.wording import restated, say
 from engine.tools.effect import Effect
-from engine.tools.search.text import LINK, spoken, words
+from engine.tools.search.text import spoken
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Step, Turn
 
 MAX_STEPS = 12  # responses of the model in one turn
 MAX_FRUITLESS_STEPS = 3  # in a row, in which no call gave anything new
-SUGGESTED_CALL_ODDS = 0.6  # a model is quick to agree, so a call that was not its idea needs more
-RESTATED = 400  # characters of the message, repeated so that the reply is to it and in its language
-USED_UP = 0.6  # the share of a part's words that have gone into arguments once it is served
+
+_RECEIPT = re.compile(r"\w[\w ,.:@$€£%-]{0,80}\.")  # one plain sentence, with nothing that Markdown would act on
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,10 @@ def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator
         if any(call.state is CallState.REJECTED and not call.held for call in last):
             yield Next(say("correct"))
         if not any(call.state is CallState.DENIED for call in turn.calls):
-            ideas = (*_open_links(turn, enabled), *_open_parts(turn, enabled), *_open_changes(turn, enabled))
+            ideas = (Next(note, tool, odds) for note, tool, odds in loose_ends(turn, enabled))
             yield from (idea for idea in ideas if idea.note not in told)
         if not needed and not all(call.held or call.reused for call in last):
-            yield Next(answer_note(turn), call_odds=None)
+            yield Next(answer_note(turn), call_odds=None, opening=_receipt(last))
     if needed and all(call.held or not call.error for call in turn.calls):
         missing = [spoken(name) for name in missing_values(*needed[0])]
         opening = say("ask_opening", parameter=missing[0])
@@ -60,12 +61,14 @@ def answer_note(turn: Turn) -> str:
     latest = next((step.calls for step in reversed(turn.steps) if any(not call.held for call in step.calls)), [])
     failed = latest and all(call.error for call in latest)
     kind = "answer_failed" if failed else "answer_with_files" if turn.attachments else "answer"
-    return say(kind, message=_restated(turn.message))
+    return say(kind, message=restated(turn.message))
 
 
-def _restated(text: str) -> str:
-    half = RESTATED // 2  # a request stands before or after pasted text
-    return text if len(text) <= RESTATED else f"{text[:half]} … {text[-half:]}"
+def _receipt(calls: Sequence[Call]) -> str:
+    """A change's own short word that it happened. Left to itself, a small model may deny having made it."""
+    is_one_change = len(calls) == 1 and calls[0].effect is Effect.CHANGES
+    result = calls[0].result if is_one_change else None
+    return result if isinstance(result, str) and _RECEIPT.fullmatch(result) else ""
 
 
 def missing_values(call: Call, tool: ChatTool) -> list[str]:
@@ -103,34 +106,3 @@ def _for_waiting(call: Call, tool: ChatTool, turn: Turn, evidence: Evidence, tol
             note = say("fetch", parameter=parameter, supplier=suppliers[0].name)
             return None if note in told else Next(note, suppliers[0])
     return None
-
-
-def _open_links(turn: Turn, enabled: ChatToolKit) -> Iterator[Next]:
-    """Web addresses in the message that no tool has opened yet."""
-    for tool in enabled.select(name for name in turn.offered if name in enabled):
-        if tool.parameters.get("required") == ["url"] and tool.effect is not Effect.CHANGES:
-            opened = [str(call.arguments.get("url")).rstrip("/") for call in turn.calls if call.name == tool.name]
-            was_chosen = opened or any(call.error for call in turn.calls)
-            links = [link for link in LINK.findall(turn.message) if link.rstrip("/") not in opened]
-            if was_chosen or not tool.effect.may_change:
-                yield from (Next(say("open_link", name=tool.name, link=link), tool) for link in links)
-            return
-
-
-def _open_parts(turn: Turn, enabled: ChatToolKit) -> Iterator[Next]:
-    used = {word for call in turn.calls for word in argument_words(call)}
-    for part, tool in enabled.open_parts(turn.message, [call.name for call in turn.calls]):
-        if tool.effect is not Effect.CHANGES and not _used_up(words(part), used):
-            yield Next(say("open_part", name=tool.name, message=_restated(turn.message)), tool, SUGGESTED_CALL_ODDS)
-
-
-def _open_changes(turn: Turn, enabled: ChatToolKit) -> Iterator[Next]:
-    """A change is never named to the model. Where the message spells one out, it is only shown the message again."""
-    said, called = set(words(turn.message)), {call.name for call in turn.calls}
-    for tool in enabled.select(name for name in turn.offered if name in enabled and name not in called):
-        if tool.effect is Effect.CHANGES and set(words(tool.name)) <= said:
-            yield Next(say("unfinished", message=_restated(turn.message)), tool, SUGGESTED_CALL_ODDS)
-
-
-def _used_up(part: Sequence[str], used: set[str]) -> bool:
-    return sum(word in used for word in part) >= USED_UP * len(part)

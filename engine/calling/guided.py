@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
+from itertools import takewhile
 
 from engine.backends.base import GenerationError, Message, PromptTooLong, Proposal, Request
 from engine.calling.certainty import with_certainty
@@ -103,4 +104,7 @@ class GuidedStyle:
 def _just_ran(proposal: Proposal, turn: Turn) -> bool:
     """Asking again for what it has just been given is a model's way of having nothing left to do."""
     latest = turn.steps[-2].calls if len(turn.steps) > 1 else []
-    return any(call.state.has_run and proposal == Proposal(call.name, call.arguments) for call in latest)
+    fresh_reads = takewhile(lambda call: not call.effect.may_change, reversed(turn.calls))
+    return any(
+        call.state.has_run and proposal == Proposal(call.name, call.arguments) for call in (*latest, *fresh_reads)
+    )

@@ -10,6 +10,7 @@ from typing import Any
 from engine.backends.base import ModelInfo
 from engine.turn import Call, Turn
 
+RESTATED = 400  # characters of the message, repeated so that the reply is to it and in its language
 _OUR_MARKUP = ("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>")
 
 
@@ -20,6 +21,11 @@ def prompt_file(name: str) -> dict[str, Any]:
 
 def say(key: str, **values: object) -> str:
     return str(prompt_file("wording")[key]).strip().format(**values)
+
+
+def restated(text: str) -> str:
+    half = RESTATED // 2  # a request stands before or after pasted text
+    return text if len(text) <= RESTATED else f"{text[:half]} … {text[-half:]}"
 
 
 def date_note(turn: Turn) -> str:

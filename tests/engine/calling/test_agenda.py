@@ -1,5 +1,7 @@
 """The loop's care of a model that guesses, pads and does not know when to stop."""
 
+from typing import Literal
+
 import pytest
 
 from engine.calling.thresholds import Thresholds, save_thresholds
@@ -138,3 +140,22 @@ def test_a_checked_model_needs_its_own_odds_for_a_further_call(further_call, cal
     save_thresholds("scripted", Thresholds(further_call=further_call))
     script = [[("sunset", {"town": "Cork"})], [("sunset", {"town": "20:41"})], [("none", {})]]
     assert len(rig_with(*script, call_odds=0.9).ask("When is sunset in Cork?").calls) == calls
+
+
+def test_every_choice_that_the_message_names_is_read():
+    def count_reams(size: Literal["A4", "A3", "A5"]) -> int:
+        """:effect: reads"""
+        return 6
+
+    script = [[("count_reams", {"size": "A4"})], [("count_reams", {"size": "A3"})], [("count_reams", {"size": "A4"})]]
+    turn = rig_with(*script, tools=(count_reams,), call_odds=0.9).ask("How much A4 and A3 is left?")
+    assert [call.arguments["size"] for call in turn.calls] == ["A4", "A3"]
+
+
+def test_a_reply_that_has_to_be_begun_after_a_change_begins_with_its_receipt():
+    def lock(door: str) -> str:
+        """:effect: changes"""
+        return "The door is locked."
+
+    turn = rig_with([("lock", {"door": "back"})], tools=(lock,)).ask("lock the back door")
+    assert turn.answer.startswith("The door is locked.")
