@@ -13,7 +13,7 @@ from engine.errors import ChainringError
 from toolkits.registry import ToolRegistry
 from toolkits.views import Permission, State, ToolkitView
 
-UNFOLDED_AT_FIRST = 10  # tools in all; more would push the other toolkits' switches out of sight
+UNFOLDED_AT_FIRST = 8  # tools in all; more would push the other toolkits' switches out of sight
 
 
 class ToolList(QListView):

@@ -14,7 +14,7 @@ from toolkits.registry import ToolRegistry
 from toolkits.servers.config import EXAMPLE, MAX_TIMEOUT, ServerConfig, parse_servers, server_key
 
 _WAYS = {"A program on this computer": "command", "An address (streamable HTTP)": "url", "Pasted JSON": "json"}
-_SECRETS = "One a line. The values go to the system keyring; ${NAME} reads an environment variable."
+_SECRETS = "One per line. The values go to the system keyring; ${NAME} reads an environment variable."
 _WARNING = "A server's program starts at once, with your rights. Its tools ask before each call until you allow them."
 
 
@@ -32,7 +32,7 @@ class ServerDialog(FormDialog):
         self.name.setEnabled(not editing)  # its secrets are kept under the name
         self.command = QLineEdit(config.command, placeholderText="uvx mcp-server-time")
         self.url = QLineEdit(config.url, placeholderText="https://example.com/mcp")
-        self.arguments = _lines("\n".join(config.args), "One a line, unless they are in the command")
+        self.arguments = _lines("\n".join(config.args), "One per line, unless they are in the command")
         self.variables = _lines(_written(config.env, "="), "API_KEY=value")
         self.headers = _lines(_written(config.headers, ": "), "Authorization: Bearer value")
         self.timeout = Number(1, MAX_TIMEOUT, step=10)
@@ -54,7 +54,7 @@ class ServerDialog(FormDialog):
         run_task(self, lambda stop, report: list(map(self._registry.add_server, configs)), self._finish, self._fail)
 
     def _lay_out(self) -> None:
-        identity = row(labelled("Name", self.name), labelled("Seconds for a call", self.timeout), spacing=12)
+        identity = row(labelled("Name", self.name), labelled("Timeout in seconds", self.timeout), spacing=12)
         identity.setStretch(0, 1)
         program = group(
             labelled("Command", self.command),
