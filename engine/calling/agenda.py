@@ -43,6 +43,7 @@ def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator
     if not is_stuck(turn.steps):
         told = {note for step in turn.steps for note in step.notes}
         yield from filter(None, (_for_waiting(call, tool, turn, evidence, told) for call, tool in waiting))
+        yield from _for_failed(turn, enabled, evidence, told)
         if any(call.state is CallState.REJECTED and not call.held for call in last):
             yield Next(say("correct"))
         if not any(call.state is CallState.DENIED for call in turn.calls):
@@ -93,6 +94,23 @@ def _waiting_calls(turn: Turn, enabled: ChatToolKit) -> list[tuple[Call, ChatToo
             if tool and call.held and missing_values(call, tool):
                 waiting.setdefault(call.name, (call, tool))
     return list(waiting.values())
+
+
+def _for_failed(turn: Turn, enabled: ChatToolKit, evidence: Evidence, told: set[str]) -> Iterator[Next]:
+    """A call may have failed because it was given a name where another tool would have given it a key."""
+    latest = {call.name: call for call in turn.calls if call.state.has_run}
+    fresh = {call.name for call in turn.steps[-1].calls if call.state is CallState.DONE}
+    for call in latest.values():
+        if call.state is CallState.FAILED and (tool := enabled.get(call.name)) and tool.effect is not Effect.CHANGES:
+            for parameter, value in call.arguments.items():
+                if evidence.is_from_result(value) or re.search(r"[\d@]", str(value)):
+                    continue
+                for supplier in evidence.suppliers(tool, parameter)[:1]:
+                    fetch = say("fetch", parameter=parameter, supplier=supplier.name)
+                    if supplier.name in fresh and fetch in told:
+                        yield Next(say("resume", name=tool.name), tool)
+                    elif supplier.name not in latest and fetch not in told:
+                        yield Next(fetch, supplier)
 
 
 def _for_waiting(call: Call, tool: ChatTool, turn: Turn, evidence: Evidence, told: set[str]) -> Next | None:

@@ -23,6 +23,7 @@ LIKELY = 0.4  # enough for a count, which may be spelt out, and for a date
 PLAUSIBLE_WORD = 0.35  # the mean chance of the words in a text that the model composed
 SHORT_PHRASE, LONG_TEXT = 3, 8  # words
 LARGEST_COUNT = 20
+RELEVANT_TOOLS = 6
 # How programmers name a value that identifies something. "number" and the like may as well be a quantity.
 HANDLES = {"id", "ids", "uuid", "sku", "isbn"}
 TEXT_HANDLES = {"number", "code", "key", "ref", "reference", "email", "address", "url"}
@@ -57,7 +58,21 @@ class Evidence:
         ]
 
     def suppliers(self, tool: ChatTool, parameter: str) -> list[ChatTool]:
-        """Only for a handle. Looking up an amount or a name would be guessing what the user meant."""
+        """Where to look a value up. Never for an amount, which would be guessing what the user meant."""
+        if found := self._handle_suppliers(tool, parameter):
+            return found
+        schema = tool.parameters.get("properties", {}).get(parameter)
+        if not isinstance(schema, dict) or schema.get("type") != "string" or "enum" in schema:
+            return []
+        # Any tool may return "a name", so this one must also bear on the message.
+        found = [other for other in self._enabled.suppliers(tool, parameter) if not _takes(other, parameter)]
+        relevant = self._enabled.search(self._message, RELEVANT_TOOLS) if found else []
+        return [other for other in found if other in relevant]
+
+    def is_from_result(self, value: object) -> bool:
+        return _holds(self._results, str(value).strip().casefold())
+
+    def _handle_suppliers(self, tool: ChatTool, parameter: str) -> list[ChatTool]:
         schema = tool.parameters.get("properties", {}).get(parameter, {})
         said = {*words(parameter)[-1:], *words(str(schema.get("description", "")))}
         named = {*words(parameter)[-1:], *(said & {"address"})}
@@ -74,9 +89,9 @@ class Evidence:
             return link[1] not in self._text and certainty < SURE_TEXT
         if _MAIL_ADDRESS.fullmatch(text):
             return text not in self._text
-        if self.suppliers(tool, name):  # "the desk lamp" is a name to look up, not a product's id
+        if self._handle_suppliers(tool, name):  # "the desk lamp" is a name to look up, not a product's id
             looks_like_one = any(map(str.isdigit, text)) or str(value).isupper()
-            return not (_holds(self._results, text) or (looks_like_one and _holds(self._text, text)))
+            return not (self.is_from_result(text) or (looks_like_one and _holds(self._text, text)))
         if isinstance(value, str):
             return not _holds(self._text, text) and self._is_made_up_text(tool, name, text, certainty)
         return self._is_made_up_number(value, certainty)
@@ -109,6 +124,10 @@ class Evidence:
 
 def argument_words(call: Call) -> set[str]:
     return {word for value in call.arguments.values() for word in words(str(value).removesuffix(".0"))}
+
+
+def _takes(tool: ChatTool, parameter: str) -> bool:
+    return parameter in tool.parameters.get("properties", ())
 
 
 def _holds(text: str, value: str) -> bool:

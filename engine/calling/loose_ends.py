@@ -1,6 +1,7 @@
 """Parts of the user's message that no call has served yet."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from engine.calling.grounding import argument_words
 from engine.calling.thresholds import EVEN_ODDS
@@ -12,6 +13,7 @@ from engine.tools.toolkit import ChatToolKit
 from engine.turn import Turn
 
 SUGGESTED_CALL_ODDS = 0.6  # a model is quick to agree, so a call that was not its idea needs more
+BETTER_TOOLS = 3
 USED_UP = 0.6  # the share of a part's words that have gone into arguments once it is served
 
 Suggestion = tuple[str, ChatTool, float]
@@ -19,8 +21,20 @@ Suggestion = tuple[str, ChatTool, float]
 
 
 def loose_ends(turn: Turn, enabled: ChatToolKit) -> Iterator[Suggestion]:
-    for find in (_links, _choices, _parts, _changes):
+    for find in (_links, _choices, _keys, _parts, _changes):
         yield from find(turn, enabled)
+
+
+def _keys(turn: Turn, enabled: ChatToolKit) -> Iterator[Suggestion]:
+    """A lookup that gave only a key answers nothing, if a tool that takes the key fits the message better."""
+    called = {call.name for call in turn.calls}
+    for call in turn.steps[-1].calls:
+        if isinstance(call.result, dict) and len(call.result) == 1 and call.name in enabled:
+            (key,) = call.result
+            for tool in takewhile(lambda tool: tool.name not in called, enabled.search(turn.message, BETTER_TOOLS)):
+                if key in tool.parameters.get("required", ()) and tool.effect is not Effect.CHANGES:
+                    yield say("open_part", name=tool.name, message=restated(turn.message)), tool, EVEN_ODDS
+                    return
 
 
 def _choices(turn: Turn, enabled: ChatToolKit) -> Iterator[Suggestion]:

@@ -159,3 +159,22 @@ def test_a_reply_that_has_to_be_begun_after_a_change_begins_with_its_receipt():
 
     turn = rig_with([("lock", {"door": "back"})], tools=(lock,)).ask("lock the back door")
     assert turn.answer.startswith("The door is locked.")
+
+
+def test_a_call_that_failed_on_a_name_is_made_again_with_what_a_lookup_gives():
+    def find_tag(pet: str) -> dict:
+        """Look a pet up. Returns its collar tag."""
+        return {"collar_tag": "K-77"}
+
+    def where_is(collar_tag: str) -> str:
+        """Where a pet is."""
+        return {"K-77": "garden"}[collar_tag]
+
+    script = [("where_is", {"collar_tag": "Biscuit"}), ("find_tag", {"pet": "Biscuit"})]
+    script.append(("where_is", {"collar_tag": "K-77"}))
+    assert ran(rig_with(*([call] for call in script), tools=(find_tag, where_is)).ask("Where is Biscuit?")) == script
+
+
+def test_a_lookup_that_gave_only_a_key_leads_on_to_the_tool_that_takes_it():
+    script = [[("find_pet", {"name": "Biscuit"})], [("feed_pet", {"pet_id": "K-77"})]]
+    assert ran(rig_with(*script, call_odds=0.55).ask("Feed my pet Biscuit")) == [script[0][0], script[1][0]]
