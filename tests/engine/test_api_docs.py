@@ -10,6 +10,18 @@ from tests.scripted import call, script
 PAGE = Path(__file__).parents[2] / "docs" / "api.md"
 
 
+def run_examples(page):
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)), names)
+    return names
+
+
+def test_the_readmes_example_runs(monkeypatch):
+    script(monkeypatch, call("multiply", a=4817, b=263), "It is 1,266,871.")
+    names = run_examples(PAGE.parents[1] / "README.md")
+    assert (names["engine"].conversation.last.calls[0].result, names["answer"]) == (1266871, "It is 1,266,871.")
+
+
 def test_the_examples_run(monkeypatch):
     backend = script(
         monkeypatch,
@@ -18,7 +30,7 @@ def test_the_examples_run(monkeypatch):
         *[call("greet_user", name="Jo"), "I may not."],
         *["Hello.", "Once upon a time " * 9, "A prime.", "A square.", "An exercise.", "Friday."],
     )
-    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)), {})
+    run_examples(PAGE)
     assert not backend.replies
     told = [request.messages[0].content for request in backend.requests[-4:-1]]
     assert [("patient" in text, "one line" in text) for text in told] == [(True, False), (False, True), (True, False)]
