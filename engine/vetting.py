@@ -92,8 +92,7 @@ def _named_arguments(proposal: Proposal, tool: ChatTool) -> dict[str, object] | 
     names = list(tool.parameters.get("properties", ()))
     if len(proposal.positional) > len(names):
         raise ToolError(f"Too many arguments. The parameters are {json.dumps(names)}.")
-    return (
-        dict(zip(names, proposal.positional, strict=False)) | proposal.arguments
-        if proposal.positional
-        else proposal.arguments
-    )
+    arguments: dict[str, object] | str | None = proposal.arguments
+    if proposal.positional and isinstance(arguments, dict):
+        return dict(zip(names, proposal.positional, strict=False)) | arguments
+    return arguments
