@@ -9,6 +9,7 @@ from engine.calling.grounding import Evidence
 from engine.calling.guided import GuidedStyle
 from engine.calling.native import NativeStyle
 from engine.calling.offer import begin_step, pick_tools, prepare_picking, was_only_conversation
+from engine.calling.reply import is_looping
 from engine.calling.style import Response, Sampling, Style, in_context
 from engine.calling.thresholds import EVEN_ODDS, load_thresholds
 from engine.calling.writer import Writer
@@ -115,7 +116,7 @@ class Responder:
         attempts = 0
         while True:
             try:
-                proposals = yield from _recording(style.respond(self._turns, offered), step)
+                proposals = yield from _recording(style.respond(self._turns, offered), turn)
                 if not proposals and not step.text.strip():
                     raise GenerationError("The model gave an empty reply. Try again, or reword the message.")
                 yield ResponseEnded(step.text)
@@ -131,7 +132,8 @@ class Responder:
                 writer.info = yield from writer.model.load(writer.stop, writer.priority)
 
 
-def _recording(response: Response, step: Step) -> Response:
+def _recording(response: Response, turn: Turn) -> Generator[Event, None, list[Proposal]]:
+    step = turn.steps[-1]
     with closing(response):
         while True:
             try:
@@ -144,3 +146,6 @@ def _recording(response: Response, step: Step) -> Response:
             else:
                 step.thinking += delta.text
             yield delta
+            if is_looping(step.text):
+                yield turn_notice(turn, "The model kept repeating itself, so the reply was ended. Try rewording.")
+                return []

@@ -11,6 +11,7 @@ Delta = TextDelta | ThinkingDelta
 THINK, THINK_END = "<think>", "</think>"
 CALL_END = "</tool_call>"
 LAST_STARTS = 20  # of possible calls in a thought; each is parsed to the end
+LOOP_LENGTH, LONGEST_LOOP = 3000, 500  # characters; more repetition than anyone asks for
 _BARE_CALL = re.compile(r'\s*\[?\{"name": ?"[^"]+", ?"(arguments|parameters)"')
 
 
@@ -90,6 +91,13 @@ class ReplyReader:
         prose, self._held = (text[:end], text[end:]) if self.call_opened else _split_unfinished(text, self._markers)
         if prose:
             yield TextDelta(prose)
+
+
+def is_looping(text: str) -> bool:
+    """Whether the text ends in one passage over and over, which a small model keeps up until its context is full."""
+    tail = text[-LOOP_LENGTH:]
+    period = tail.find(tail[:LONGEST_LOOP], 1, 2 * LONGEST_LOOP)
+    return len(tail) == LOOP_LENGTH and period > 0 and tail.startswith(tail[period:])
 
 
 def _split_unfinished(text: str, markers: Collection[str]) -> tuple[str, str]:

@@ -206,3 +206,11 @@ def test_stop_interrupts_a_model_that_is_silent():
     stopper.start()
     assert rig.ask("Hello").state is TurnState.STOPPED
     stopper.join()
+
+
+def test_a_reply_that_repeats_itself_without_end_is_ended_and_a_long_one_is_not():
+    looping = Rig("Well. " + "The answer is near. " * 1000).ask("Hi")
+    assert len(looping.answer) < 3100
+    assert "repeating" in looping.notices[0]
+    counting = " ".join(f"Line {number}." for number in range(600))
+    assert Rig(counting).ask("Count").answer == counting
