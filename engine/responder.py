@@ -116,7 +116,7 @@ class Responder:
         attempts = 0
         while True:
             try:
-                proposals = yield from _recording(style.respond(self._turns, offered), turn)
+                proposals = yield from _recording(style.respond(self._turns, offered), self._turn)
                 if not proposals and not step.text.strip():
                     raise GenerationError("The model gave an empty reply. Try again, or reword the message.")
                 yield ResponseEnded(step.text)
