@@ -85,7 +85,8 @@ class Responder:
         for due in list(next_steps(turn, enabled, evidence)) if turn.steps else [Next("")]:
             offered = self._offer(due, enabled)
             step = begin_step(turns, offered, enabled)
-            if due.note and (due.call_odds or not writer.info.native):  # a native model knows when to answer
+            # Told to answer, a model that could have gone on by itself would stop short.
+            if due.note and (due.call_odds or not (writer.info.native or writer.info.family.knows_results)):
                 step.notes.append(due.note)
             step.opening = due.opening
             turn.steps.append(step)

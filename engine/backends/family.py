@@ -24,6 +24,11 @@ class Family:
     stop_tokens: tuple[str, ...] = ()
     template: str = ""
 
+    @property
+    def knows_results(self) -> bool:
+        """Whether it was trained on tool results, and so can tell by itself when to go on and when to answer."""
+        return self.result_role != "user" or bool(self.result_opening)
+
 
 def family_for(clues: str) -> Family:
     """`clues` is the model's chat template and tokenizer name. A model's own name proves nothing."""

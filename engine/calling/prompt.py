@@ -71,7 +71,7 @@ class GuidedPrompt:
 
     def _results_text(self, calls: Sequence[Call]) -> str:
         family = self.info.family
-        if family.result_role == "user" and not family.result_opening:
+        if not family.knows_results:
             return self._safe(say("plain_results", results="\n".join(map(_in_words, calls))))
         outcomes = (self._safe(shown_outcome(call)) for call in calls)
         return "\n".join(f"{family.result_opening}{outcome}{family.result_closing}" for outcome in outcomes)

@@ -32,10 +32,11 @@ def needless_call_odds(task: Task, writer: Writer) -> float:
     turn = Turn(task.messages[0], tools_enabled=len(toolkit))
     names = [tool.name for tool in toolkit.search(turn.message, BEST_TOOLS)] + [need.name for need in task.calls]
     turn.steps.append(begin_step([turn], toolkit.select(names), toolkit))
+    is_told_to_answer = not writer.info.family.knows_results
     for need in task.calls:
         (tool,) = toolkit.select([need.name])
         turn.steps[-1].calls = [Call(tool.name, need.arguments, state=CallState.DONE, result=tool.call(need.arguments))]
-        turn.steps.append(Step(notes=[answer_note(turn)] if need is task.calls[-1] else []))
+        turn.steps.append(Step(notes=[answer_note(turn)] if need is task.calls[-1] and is_told_to_answer else []))
     style = GuidedStyle(writer, Sampling(0, 1), "")
     return style.call_odds(writer.odds(Request(style.messages([turn]))))
 
