@@ -8,6 +8,7 @@ from engine.backends.base import Proposal
 from engine.calling.grounding import LIKELY, Evidence, argument_words
 from engine.calling.wording import say
 from engine.errors import ToolError
+from engine.tools.effect import Effect
 from engine.tools.results import to_json_value
 from engine.tools.search.text import words
 from engine.tools.tool import ChatTool
@@ -17,6 +18,7 @@ from engine.turn import Call, CallState, Turn
 SURE_CALL = 0.95  # the chance at which a further call needs no other support
 CERTAIN_CALL = 0.99
 TENTATIVE_CALL = 0.6
+FORCED_CALL = 0.02
 WILD_VALUE = 0.1
 
 
@@ -32,6 +34,11 @@ def vet(proposals: Sequence[Proposal], turn: Turn, enabled: ChatToolKit, evidenc
 
 def reject(call: Call, reason: str) -> Call:
     return replace(call, state=CallState.REJECTED, error=reason)
+
+
+def _was_forced(proposal: Proposal, tool: ChatTool) -> bool:
+    """The model wished for a tool that does not exist, and the grammar made a real change of it."""
+    return tool.effect is Effect.CHANGES and proposal.chance is not None and proposal.chance < FORCED_CALL
 
 
 def _is_sure(proposal: Proposal, call: Call) -> bool:
@@ -61,6 +68,8 @@ def _vet(proposal: Proposal, turn: Turn, tool: ChatTool | None, evidence: Eviden
         call = replace(
             call, arguments=to_json_value(proposal.arguments) if isinstance(proposal.arguments, dict) else {}
         )
+        if tool and _was_forced(proposal, tool):
+            return reject(call, say("tool_not_meant", name=call.name))
         if tool is None:
             return reject(call, say("no_such_tool", name=call.name, names=", ".join(turn.steps[-1].offered) or "none"))
         call = replace(call, effect=tool.effect, source=tool.source)

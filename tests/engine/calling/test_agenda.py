@@ -178,3 +178,10 @@ def test_a_call_that_failed_on_a_name_is_made_again_with_what_a_lookup_gives():
 def test_a_lookup_that_gave_only_a_key_leads_on_to_the_tool_that_takes_it():
     script = [[("find_pet", {"name": "Biscuit"})], [("feed_pet", {"pet_id": "K-77"})]]
     assert ran(rig_with(*script, call_odds=0.55).ask("Feed my pet Biscuit")) == [script[0][0], script[1][0]]
+
+
+def test_a_change_that_only_the_grammar_chose_does_not_run():
+    script = [[("water_bed", {"bed": "rose", "litres": 5})], [("none", {})]]
+    rig = rig_with(*script, tools=(ChatTool(water_bed, effect="changes"),), unsure={"water_bed": 0.001})
+    turn = rig.ask("Take 5 litres out of the rose bed")
+    assert (ran(turn), turn.answer) == ([], "It said.")
