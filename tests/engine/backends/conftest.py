@@ -61,6 +61,7 @@ def ollama(monkeypatch):
 
 @pytest.fixture(scope="module", autouse=True)
 def own_models():
+    scheduler.unload_models()  # some of these tests count the worker processes
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scheduler, "_schedulers", {})
         patch.setenv("OMP_THREAD_LIMIT", "1")  # threads spin against each other on a busy machine

@@ -8,18 +8,12 @@ import pytest
 from engine import ChainEngine, ChainringError
 from engine.backends.base import GenerationError, Message, Piece, Reading, Request
 from engine.backends.llama.process import LlamaBackend
-from engine.backends.scheduler import unload_models
 from engine.errors import Stopped
 from engine.stop import StopToken
 
 pytestmark = pytest.mark.real_model
 
 HELLO = Request((Message("user", "Say hello."),), max_tokens=3)
-
-
-@pytest.fixture(autouse=True)
-def no_worker_from_earlier_tests():
-    unload_models()
 
 
 @pytest.fixture
