@@ -80,7 +80,10 @@ class Database:
             raise StoreError(f"{self.path} was written by a newer Chainring. Upgrade Chainring to open it.")
         if version == len(MIGRATIONS):
             return
-        with self._explaining_failures():
+        from filelock import FileLock
+
+        # SQLite does not wait for its turn at this switch: of two first launches, one would fail.
+        with self._explaining_failures(), FileLock(f"{self.path}.lock", BUSY_SECONDS):
             self._writer.execute("PRAGMA journal_mode = WAL")
         with self.writing() as connection:
             # Read again under the lock: another process may have migrated meanwhile.

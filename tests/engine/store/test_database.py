@@ -1,12 +1,29 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
 
 from benchmarks.window_durability import fill_disk, kill_writers
-from engine.store.database import StoreError
+from engine.store.database import Database, StoreError
 from engine.turn import Turn
 
 
 def test_two_writers_killed_at_random_lose_nothing_that_they_had_saved(tmp_path):
     assert kill_writers(tmp_path / "chats.db", kills=4) == []
+
+
+def test_first_launches_at_the_same_moment_all_open_the_store(tmp_path):
+    together = threading.Barrier(4)
+
+    def journal_mode(path):
+        together.wait()
+        with closing(Database(path)) as database:
+            return database.read("PRAGMA journal_mode")[0][0]
+
+    with ThreadPoolExecutor(4) as pool:
+        for number in range(25):
+            assert set(pool.map(journal_mode, [tmp_path / f"{number}.db"] * 4)) == {"wal"}
 
 
 def test_a_file_that_cannot_grow_keeps_what_was_saved(tmp_path):
