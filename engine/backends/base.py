@@ -51,6 +51,7 @@ class Request:
     read_only: bool = False  # nothing is written
     passing: bool = False  # no later request will continue this one
     chat_folder: Path | None = None  # where a stored chat's context may be kept
+    background: bool = False  # of a background run: it may be decoded beside others like it
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,11 @@ class ModelInfo:
     can_open: bool = True
     can_constrain: bool = True
     can_weigh: bool = True
+    slots: int = 1  # how many generations the backend takes at once
 
 
 class Backend(Protocol):
-    """Only its scheduler calls a backend, so never from two threads at once."""
+    """Only its scheduler calls a backend: `generate` from up to `slots` threads at once, the rest with it alone."""
 
     def is_loaded(self) -> bool: ...
 

@@ -108,6 +108,7 @@ class Scheduler:
         """Closing the generator cancels the generation."""
         if priority is Priority.IDLE and not request.read_only:
             request = replace(request, passing=True)
+        request = replace(request, background=priority is Priority.BACKGROUND)
         return self._lend(lambda job_stop: self._backend.generate(request, job_stop), stop, priority)
 
     def can_read_ahead(self, stop: StopToken) -> bool:
