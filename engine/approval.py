@@ -56,7 +56,7 @@ def reason_to_ask(tool: ChatTool, arguments: dict[str, Any], turns: Sequence[Tur
 
 def holds_outside_text(turns: Sequence[Turn]) -> bool:
     """Whether the model has seen words that neither the user nor the model wrote."""
-    return any(turn.attachments for turn in turns) or any(map(_brought_outside_text, _calls_run(turns)))
+    return any(turn.outside_texts for turn in turns) or any(map(_brought_outside_text, _calls_run(turns)))
 
 
 @contextmanager
@@ -120,13 +120,13 @@ def _typed(address: str, turns: Sequence[Turn]) -> bool:
         if call.proposed is not None
         for text in set(_texts(call.arguments)) - set(_texts(call.proposed))
     ]
-    return any(mentions(text, address) for text in [*(turn.message for turn in turns), *edits])
+    return any(mentions(text, address) for text in [*(turn.typed for turn in turns), *edits])
 
 
 def _found_in_result(address: str, turns: Sequence[Turn]) -> bool:
     """An address that the model wrote first does not count, or any tool that echoes would vouch for it."""
     bare = address.strip().split("://")[-1].removesuffix("/").removeprefix("www.")
-    if any(mentions(file.text, address) for turn in turns for file in turn.attachments):
+    if any(mentions(text, address) for turn in turns for text in turn.outside_texts):
         return True
     for call in _calls_run(turns):
         if any(bare in text for text in _texts(call.arguments)):
@@ -157,8 +157,8 @@ def _choices(schema: Any) -> Iterator[Any]:
 
 def _is_requested(text: str, turn: Turn) -> bool:
     """Made only of words from the message being answered."""
-    words = {form for word in _tokens(turn.message) for form in (word, re.sub(r"['’]s$", "", word))}
-    return all(word in words or (not word.isascii() and word in turn.message) for word in _tokens(text))
+    words = {form for word in _tokens(turn.typed) for form in (word, re.sub(r"['’]s$", "", word))}
+    return all(word in words or (not word.isascii() and word in turn.typed) for word in _tokens(text))
 
 
 def _is_handle(text: str, tool: ChatTool, turns: Sequence[Turn]) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import ChainringError
@@ -49,6 +48,7 @@ class Conversation:
         turn = Turn(
             _checked(message or old.message, old.attachments),
             assistant=old.assistant if assistant is None else assistant,
+            own_words=old.own_words,
         )
         for file in old.attachments:  # notes on a whole file are slow to take, and still serve the same request
             still_serves = turn.message == old.message and file.was_read_in_parts
@@ -62,13 +62,7 @@ class Conversation:
         call = next((call for call in self.last.tool_calls if call.id == call_id), None)
         if call is None or call.state is not CallState.WAITING:
             raise ChainringError("That call no longer waits for a decision. Reopen the chat to see its outcome.")
-        if not approved:
-            call = replace(call, state=CallState.DENIED, error="The user denied this call. It did not run.")
-        elif arguments is None or arguments == call.arguments:
-            call = replace(call, state=CallState.APPROVED)
-        else:
-            call = replace(call, state=CallState.APPROVED, arguments=arguments, proposed=call.arguments)
-        self.last.update_call(call)
+        self.last.update_call(call.decided(approved, arguments))
         self.last.state = TurnState.RUNNING
         self.save()
 

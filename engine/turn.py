@@ -63,6 +63,14 @@ class Call:
             return self.error
         return self.result if isinstance(self.result, str) else json.dumps(self.result, ensure_ascii=False)
 
+    def decided(self, approved: bool, arguments: dict[str, Any] | None = None) -> "Call":
+        """This waiting call after the user's decision, with the arguments as the user left them."""
+        if not approved:
+            return replace(self, state=CallState.DENIED, error="The user denied this call. It did not run.")
+        if arguments is None or arguments == self.arguments:
+            return replace(self, state=CallState.APPROVED)
+        return replace(self, state=CallState.APPROVED, arguments=arguments, proposed=self.arguments)
+
     def cut_off(self) -> "Call":
         """This open call, after a stop or a kill."""
         if self.inner:
@@ -137,6 +145,7 @@ class Turn:
     model: str = ""
     assistant: str = ""  # its name; empty for the general one
     attachments: list[Attachment] = field(default_factory=list)
+    own_words: str | None = None  # the user's template, where a run filled the message in with outside text
     tools_enabled: int = 0
     recap: str | None = None  # if set, the prompt starts at this turn, and this stands for the earlier ones
     steps: list[Step] = field(default_factory=list)
@@ -149,6 +158,15 @@ class Turn:
     def request(self) -> str:
         """The user's message as the model sees it."""
         return "\n\n".join([*(attachment.as_shown for attachment in self.attachments), self.message]).strip("\n")
+
+    @property
+    def typed(self) -> str:
+        """What the user vouches for."""
+        return self.message if self.own_words is None else self.own_words
+
+    @property
+    def outside_texts(self) -> list[str]:
+        return [*(file.text for file in self.attachments), *([] if self.own_words is None else [self.message])]
 
     @property
     def calls(self) -> list[Call]:
