@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,8 @@ from toolkits.views import Kind
 
 if TYPE_CHECKING:
     from engine.chain import Chain
+    from engine.runs import Job
+    from engine.runs.runs import Runs
     from toolkits.registry import ToolRegistry
 
 
@@ -39,12 +43,35 @@ class Workspace:
         self.tools = tools
         self.assistants = AssistantLibrary()
         self._prepared: tuple[Chat | None, Conversation] | None = None
+        self._runs: Runs | None = None
+        self._tools_of_runs: dict[tuple[str, ...], ToolRegistry] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def runs(self) -> Runs:
+        """The first use imports the engine, so keep it off the launch. `toolkits.sheets` reads a run's input."""
+        from engine.runs.runs import Runs
+
+        with self._lock:
+            self._runs = self._runs or Runs(self.store, self._chain_of_job)
+            return self._runs
+
+    def export_run(self, run_id: str, path: Path | str) -> None:
+        """To .csv, .xlsx or .jsonl. Blocks."""
+        from toolkits.sheets import export_run
+
+        export_run(self.runs.run(run_id), self.runs.all_rows(run_id), path)
 
     def chain(self, model: str | None = None, assistant: str = "") -> Chain:
+        return self._chain(model, assistant, self.tools, in_background=False)
+
+    def _chain(self, model: str | None, assistant: str, tools: ToolRegistry, in_background: bool) -> Chain:
         from engine.assistants.staff import Staff
+        from engine.backends.scheduler import Priority
 
         settings, chosen = load_settings(), self.assistants.get(assistant)
-        staff = Staff(self.tools, settings, self._needs, self._is_server, self.assistants)
+        priority = Priority.BACKGROUND if in_background else Priority.LIVE
+        staff = Staff(tools, settings, partial(_needs, tools), partial(_is_server, tools), self.assistants, priority)
         return replace(staff.chain(chosen, model or chosen.model or settings.model or DEFAULT_MODEL), store=self.store)
 
     def prepare(self, chat_id: str, draft: str, files: Sequence[Attachment], assistant: str, stop: StopToken) -> None:
@@ -53,7 +80,7 @@ class Workspace:
         from engine.read_ahead import read_ahead
 
         with suppress(ChainringError):
-            chain = self.chain(assistant=assistant)
+            chain = self._chain_of_chat(chat_id, assistant)
             if not a_turn_is_running() and chain.model.can_read_ahead(stop):
                 unload_idle_models(keep=chain.model)
                 read_ahead(chain, self._unchanged_or_loaded(chat_id), draft, files, stop)
@@ -63,7 +90,7 @@ class Workspace:
         from engine.backends.scheduler import unload_idle_models
 
         try:
-            chain = self.chain(assistant=conversation.last.assistant)
+            chain = self._chain_of_chat(conversation.id, conversation.last.assistant)
         except ChainringError as error:
             conversation.last.state, conversation.last.error = TurnState.FAILED, str(error)
             conversation.save()
@@ -104,8 +131,24 @@ class Workspace:
         return title
 
     def close(self) -> None:
-        self.tools.close()
+        if self._runs:
+            self._runs.close()
+        for tools in (self.tools, *self._tools_of_runs.values()):
+            tools.close()
         self.store.close()
+
+    def _chain_of_job(self, job: Job) -> Chain:
+        from toolkits.registry import ToolRegistry
+
+        with self._lock:
+            if job.tools and job.tools not in self._tools_of_runs:
+                self._tools_of_runs[job.tools] = ToolRegistry(job.tools, only=True)
+        return self._chain(job.model, job.assistant, self._tools_of_runs.get(job.tools, self.tools), in_background=True)
+
+    def _chain_of_chat(self, chat_id: str, assistant: str) -> Chain:
+        """The chat of a run's row goes on under the text that the run's rows share."""
+        chain, shared = self.chain(assistant=assistant), self.runs.shared_text(chat_id)
+        return replace(chain, instructions=f"{chain.instructions}\n\n{shared}".strip()) if shared else chain
 
     def _unchanged_or_loaded(self, chat_id: str) -> Conversation:
         """Loading a long chat at every pause in typing would make the window stutter."""
@@ -114,11 +157,13 @@ class Workspace:
             self._prepared = chat, Conversation(self.store, chat_id)
         return self._prepared[1]
 
-    def _needs(self, assistant: Assistant) -> list[str]:
-        from desktop.assistants.needs import needs_of
 
-        self.tools.enabled()  # waits for the toolkits that are loading
-        return [str(need) for need in needs_of(assistant, self.tools.toolkits())]
+def _needs(tools: ToolRegistry, assistant: Assistant) -> list[str]:
+    from desktop.assistants.needs import needs_of
 
-    def _is_server(self, title: str) -> bool:
-        return any(view.kind is Kind.SERVER and view.title == title for view in self.tools.toolkits())
+    tools.enabled()  # waits for the toolkits that are loading
+    return [str(need) for need in needs_of(assistant, tools.toolkits())]
+
+
+def _is_server(tools: ToolRegistry, title: str) -> bool:
+    return any(view.kind is Kind.SERVER and view.title == title for view in tools.toolkits())

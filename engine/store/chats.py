@@ -15,6 +15,8 @@ TITLE_LENGTH = 60
 LONGEST_GIVEN_TITLE = 200
 
 _LISTED = "SELECT id, title, updated, pinned, named_by_user, leaf_id FROM chats WHERE deleted = 0"
+_HELD_BY_RUN = """SELECT 1 FROM run_rows WHERE chat_id = ?
+    AND (chat_id = ? OR state NOT IN ('done', 'failed', 'cancelled'))"""
 
 
 def chats_path() -> Path:
@@ -43,7 +45,8 @@ class ChatStore:
 
     def chats(self, limit: int = -1) -> list[Chat]:
         """The pinned ones first, then the newest."""
-        return list(map(_chat, self.database.read(f"{_LISTED} ORDER BY pinned DESC, updated DESC LIMIT ?", limit)))
+        query = f"{_LISTED} AND listed = 1 ORDER BY pinned DESC, updated DESC LIMIT ?"
+        return list(map(_chat, self.database.read(query, limit)))
 
     def chat(self, chat_id: str) -> Chat | None:
         return next(map(_chat, self.database.read(f"{_LISTED} AND id = ?", storable(chat_id))), None)
@@ -94,13 +97,17 @@ class ChatStore:
     def save_turn(self, chat_id: str, turn: Turn) -> None:
         """Store the turn as the end of the branch on show. The first turn creates its chat."""
         with self.database.writing() as connection:
+            # A copy of a row's turn in the window may be stale, and saving it could repeat a change.
+            if connection.execute(_HELD_BY_RUN, (chat_id, turn.id)).fetchone():
+                raise StoreError("This row is in the hands of its run. Approve, settle or retry it under Runs.")
             values = (time.time(), turn.id, chat_id)
-            if not connection.execute("UPDATE chats SET updated = ?, leaf_id = ? WHERE id = ?", values).rowcount:
+            query = "UPDATE chats SET updated = ?, leaf_id = ?, listed = 1 WHERE id = ?"
+            if not connection.execute(query, values).rowcount:
                 if turn.parent_id:
                     raise StoreError("This chat has been deleted. Start a new one.")
                 title = turn.message.strip() or ", ".join(attachment.name for attachment in turn.attachments)
                 query = "INSERT INTO chats (updated, leaf_id, id, title) VALUES (?, ?, ?, ?)"
-                connection.execute(query, (*values, _title(title, TITLE_LENGTH)))
+                connection.execute(query, (*values, one_line(title, TITLE_LENGTH)))
             write_turn(connection, chat_id, turn)
 
     def recent_calls(self, tool_name: str, limit: int) -> list[Call]:
@@ -116,7 +123,7 @@ class ChatStore:
 
     def rename(self, chat_id: str, title: str, *, automatic: bool = False) -> None:
         """An automatic title never replaces the user's. A blank one changes nothing."""
-        if title := _title(title, TITLE_LENGTH if automatic else LONGEST_GIVEN_TITLE):
+        if title := one_line(title, TITLE_LENGTH if automatic else LONGEST_GIVEN_TITLE):
             with self.database.writing() as connection:
                 query = "UPDATE chats SET title = ?, named_by_user = ? WHERE id = ? AND NOT (? AND named_by_user)"
                 connection.execute(query, (title, not automatic, chat_id, automatic))
@@ -173,7 +180,7 @@ def _chat(row: Row) -> Chat:
     return Chat(chat_id, title, updated, bool(pinned), bool(named_by_user), leaf_id)
 
 
-def _title(text: str, length: int) -> str:
+def one_line(text: str, length: int) -> str:
     # Cut by characters, not words: Chinese and addresses have no spaces.
     line = storable(" ".join(text.split(maxsplit=length)[:length]))
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"

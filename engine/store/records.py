@@ -38,7 +38,7 @@ def nested_calls(turn: Turn) -> Iterator[tuple[Turn, Call]]:
             yield from nested_calls(call.inner)
 
 
-def write_turn(connection: Connection, chat_id: str, turn: Turn) -> None:
+def write_turn(connection: Connection, chat_id: str, turn: Turn, searchable: bool = True) -> None:
     (number,) = connection.execute(
         """INSERT INTO turns (chat_id, id, parent_id, record) VALUES (?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET record = excluded.record RETURNING number""",
@@ -46,7 +46,8 @@ def write_turn(connection: Connection, chat_id: str, turn: Turn) -> None:
     ).fetchone()
     uses = {(number, call.name) for _, call in nested_calls(turn)}
     connection.executemany("INSERT OR IGNORE INTO tool_uses VALUES (?, ?)", uses)
-    _index(connection, number, searched_text(turn))
+    if searchable:
+        _index(connection, number, searched_text(turn))
 
 
 def index_title(connection: Connection, chat_id: str) -> None:

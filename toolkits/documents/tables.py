@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from toolkits.documents.content import DocumentError, decode, read_bytes
@@ -25,6 +25,7 @@ class Table:
     rows: list[Row]
     decimal_mark: str = ""  # what the file's format implies; empty if nothing
     total_rows: tuple[int, ...] = ()  # the numbers of the sheet's own totals, which are not among `rows`
+    worksheet: str = ""  # its title, in a workbook
 
     def column(self, name: str) -> str:
         """The real name of a column, whatever the case and spacing of `name`."""
@@ -37,8 +38,8 @@ def read_table(path: Path | str, sheet: str | None = None) -> Table:
     data = read_bytes(path)
     if path.suffix.lower() in EXCEL_SUFFIXES:
         grids = excel_grids(data, path.name)
-        grid = grids[_named(sheet, grids, "sheet")] if sheet else _only_table(grids, path.name)
-        return _table(grid, path.name, ".", is_csv=False)
+        title = _named(sheet, grids, "sheet") if sheet else _only_table(grids, path.name)
+        return replace(_table(grids.get(title, []), path.name, ".", is_csv=False), worksheet=title)
     grid, separator = csv_grid(decode(data, path.name), path.name)
     return _table(grid, path.name, "." if separator == "," else "", is_csv=True)
 
@@ -53,13 +54,13 @@ def label_key(text: str) -> str:
     return folded(text).removesuffix(".") or text
 
 
-def _only_table(grids: dict[str, Grid], name: str) -> Grid:
+def _only_table(grids: dict[str, Grid], name: str) -> str:
     """Beside a table, a worksheet of one column is taken for its notes."""
-    wide = [grid for grid in grids.values() if any(sum(map(bool, cells)) > 1 for _, cells in grid)]
-    tables = wide or list(grids.values())
+    wide = [title for title, grid in grids.items() if any(sum(map(bool, cells)) > 1 for _, cells in grid)]
+    tables = wide or list(grids)
     if len(tables) > 1:
         raise DocumentError(f"{name} has several sheets. Name one of: {', '.join(grids)}.")
-    return tables[0] if tables else []
+    return tables[0] if tables else ""
 
 
 def _table(grid: Grid, name: str, decimal_mark: str, *, is_csv: bool) -> Table:

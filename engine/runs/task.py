@@ -1,0 +1,167 @@
+"""What all rows of a run share: the chain, the start of the prompt, and the way to a typed result."""
+
+import json
+import re
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from engine.backends.base import GenerationError, PromptTooLong, Request
+from engine.backends.scheduler import Priority
+from engine.calling.offer import FEW_TOOLS
+from engine.calling.style import Style
+from engine.calling.writer import Writer
+from engine.chain import Chain
+from engine.context import ContextKeeper
+from engine.errors import ChainringError
+from engine.fitting.attachments import fit_attachments
+from engine.responder import ATTEMPTS, style_for
+from engine.runs.columns import Column, ColumnType, Value
+from engine.runs.job import cell_text
+from engine.runs.store import StoredRun
+from engine.runs.template import Template, wording
+from engine.sent import RecordingWriter, tools_last_sent
+from engine.stop import StopToken
+from engine.tools.source import ToolSource
+from engine.tools.toolkit import ChatToolKit
+from engine.turn import Step, Turn
+
+TEXT_TOKENS = 1000  # for a text column
+VALUE_TOKENS = 40  # for any other, beside its name and its longest choice
+
+
+class Task:
+    def __init__(self, run: StoredRun, chain: Chain, stop: StopToken) -> None:
+        self.run, self.columns = run, run.job.columns
+        self.template = Template(run.job.prompt, run.input_columns)
+        if chain.notices:  # thousands of rows would go through without the tool that they are for
+            raise ChainringError(" ".join(chain.notices))
+        enabled = chain.tools.enabled()
+        self.is_direct = bool(self.columns) and not len(enabled)
+        self.only_reads = not any(tool.effect.may_change for tool in enabled)
+        parts = [chain.instructions, self.template.shared, self._ask_for("result") if self.is_direct else ""]
+        self.chain = replace(
+            chain,
+            tools=_ToolsOfTask(chain.tools, self._needed(enabled)),
+            instructions="\n\n".join(filter(None, parts)),
+            priority=Priority.BACKGROUND,
+            store=None,  # a context on disk for each row would fill it
+        )
+        self.info = chain.model.ready(stop, Priority.BACKGROUND)
+
+    def typed_result(self, turn: Turn, stop: StopToken) -> dict[str, Value]:
+        """One constrained generation at the end of the turn's prompt. The turn keeps it as a step, in words."""
+        started, step = time.perf_counter(), Step()
+        if turn.steps or not self.is_direct:
+            step.notes.append(self._ask_for("result_after_work"))
+        writer = RecordingWriter(
+            self.chain.model, self.info, stop, Priority.BACKGROUND, turn.timings, started, turns=[turn]
+        )
+        list(fit_attachments(turn, writer, self.chain.instructions))
+        turn.steps.append(step)
+        try:
+            values = self._values(self._written(turn, writer))
+        except BaseException:
+            turn.steps.pop()
+            raise
+        finally:
+            turn.timings.total_seconds += time.perf_counter() - started
+        step.text = "\n".join(f"- {name}: {cell_text(value) or '(empty)'}" for name, value in values.items())
+        return values
+
+    def check_model(self, stop: StopToken) -> None:
+        """After a failure: raises if the model fails without the row too."""
+        self.info = self.chain.model.ready(stop, Priority.BACKGROUND)
+        writer = Writer(self.chain.model, self.info, stop, Priority.BACKGROUND)
+        try:
+            writer.ask(Request(self._style(writer).messages([Turn(".", steps=[Step()])]), max_tokens=1))
+        except PromptTooLong:
+            raise ChainringError(
+                f"The prompt does not fit the model's context of {self.info.context_length:,} tokens, even without "
+                "a row. Shorten it, or raise the context length in Settings."
+            ) from None
+
+    def _written(self, turn: Turn, writer: Writer) -> str:
+        style, attempts = self._style(writer), 0
+        keeper = ContextKeeper([turn], writer, style)
+        if len(turn.steps) > 1 or turn.attachments:  # otherwise nothing could give way
+            list(keeper.fit())
+        properties = {column.name: column.schema for column in self.columns}
+        schema = {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+        while True:
+            request = Request(
+                style.messages([turn]),
+                schema=schema if self.info.can_constrain else None,
+                tools=tools_last_sent([turn]),
+                max_tokens=sum(map(_tokens_for, self.columns)),
+            )
+            try:
+                text = "".join(piece.text for piece in writer.write(request))
+                break
+            except PromptTooLong:
+                list(keeper.make_room())
+            except GenerationError:
+                if (attempts := attempts + 1) == ATTEMPTS:
+                    raise
+                writer.stop.sleep(0.2 * attempts)
+                writer.model.ready(writer.stop, Priority.BACKGROUND)
+        if writer.ending and writer.ending.cut_short:
+            raise ChainringError("The model's result was too long, and was cut off. Ask for a shorter one.")
+        return text
+
+    def _values(self, text: str) -> dict[str, Value]:
+        written = None
+        with suppress(ValueError, RecursionError):  # a model that no schema holds may put a fence around it
+            written = json.loads(re.sub(r"(?s)\A[^{]*(.*\}).*", r"\1", text.rpartition("</think>")[2]), strict=False)
+        if not isinstance(written, dict) or not all(column.name in written for column in self.columns):
+            raise ChainringError(f"The model wrote “{text.strip():.80}” instead of the columns. Try another model.")
+        return {column.name: column.checked(written[column.name]) for column in self.columns}
+
+    def _ask_for(self, key: str) -> str:
+        """The shape has no spaces, since a model copies it, and every token that it writes takes time."""
+        shape = ",".join(f"{_quoted(column.name)}:{_sample(column)}" for column in self.columns)
+        has_figures = any(column.type in (ColumnType.INT, ColumnType.NUMBER) for column in self.columns)
+        return wording(key, shape=f"{{{shape}}}") + (f"\n{wording('may_be_null')}" if has_figures else "")
+
+    def _needed(self, enabled: ChatToolKit) -> list[str]:
+        """A row's message lacks the shared text, by which tools would have been picked."""
+        if not self.template.shared:
+            return []
+        few = enabled if len(enabled) <= FEW_TOOLS else enabled.shortlist(self.template.own_words, FEW_TOOLS)
+        return [tool.name for tool in few]
+
+    def _style(self, writer: Writer) -> Style:
+        return style_for(writer, self.chain.settings, self.chain.instructions)
+
+
+@dataclass(frozen=True)
+class _ToolsOfTask:
+    source: ToolSource
+    needed: Collection[str]
+
+    def enabled(self) -> ChatToolKit:
+        return self.source.enabled()
+
+    def pinned(self) -> Collection[str]:
+        return [*self.needed, *self.source.pinned()]
+
+    def always_allowed(self, name: str) -> bool:
+        return self.source.always_allowed(name)
+
+    def always_asks(self, name: str) -> bool:
+        return self.source.always_asks(name)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _sample(column: Column) -> str:
+    samples = {ColumnType.TEXT: "string", ColumnType.INT: "integer", ColumnType.BOOL: "true|false"}
+    return "|".join(map(_quoted, column.choices)) or samples.get(column.type, "number")
+
+
+def _tokens_for(column: Column) -> int:
+    fixed = len(_quoted(column.name + max(column.choices, key=len, default="")).encode())
+    return fixed + (TEXT_TOKENS if column.type is ColumnType.TEXT else VALUE_TOKENS)
