@@ -96,7 +96,7 @@ class ModelInfo:
 
 
 class Backend(Protocol):
-    """Only its scheduler calls a backend: `generate` from up to `slots` threads at once, the rest with it alone."""
+    """Only its scheduler calls a backend, from up to `slots` threads at once. `load` and `unload` run alone."""
 
     def is_loaded(self) -> bool: ...
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -22,7 +23,7 @@ from engine.backends.base import (
 )
 from engine.backends.family import family_for
 from engine.backends.ollama_server import OllamaRefusal, OllamaServer
-from engine.backends.ollama_slices import slices
+from engine.backends.ollama_slices import BACKGROUND_SLICE, next_slice, slices
 from engine.backends.probe import probe
 from engine.errors import ChainringError
 from engine.jsonfile import editing_json, read_json
@@ -38,22 +39,26 @@ CONTROL_TOKEN, USER_DEFINED_TOKEN = 3, 4  # GGUF's token types
 class OllamaBackend:
     def __init__(self, name: str, settings: Settings) -> None:
         self._name = name
-        self._server = OllamaServer(settings)
+        self.server = OllamaServer(settings)
         self._context_length = settings.context_length
         self._stop_tokens: list[str] = []
         self._thinks = False
+        self._digest: str | None = None
+        self._background_slice = BACKGROUND_SLICE
         self._remote: bool | None = None  # until the server has said
         self._held: Request | None = None  # by the server's cache, unless another program has used the model since
 
     def is_loaded(self) -> bool:
-        return not self._remote and bool(self._entry("/api/ps", StopToken()))
+        is_running = not self._remote and bool(self._entry("/api/ps", StopToken()))
+        # A pull or a create puts other weights under the name, while the old ones may still be running.
+        return is_running and self._entry("/api/tags", StopToken()).get("digest") == self._digest
 
     def is_local(self, stop: StopToken) -> bool:
-        if not self._server.is_local or CLOUD_NAME.search(self._name):
+        if not self.server.is_local or CLOUD_NAME.search(self._name):
             return False
         if self._remote is None:
             self._remote = bool(
-                self._server.request("POST", "/api/show", {"model": self._name}, stop).get("remote_host")
+                self.server.request("POST", "/api/show", {"model": self._name}, stop).get("remote_host")
             )
         return not self._remote
 
@@ -61,7 +66,7 @@ class OllamaBackend:
         self._held = None
         with self._explaining_refusals():
             self._refuse_cloud(bool(CLOUD_NAME.search(self._name)))
-            shown = self._server.request("POST", "/api/show", {"model": self._name}, stop)
+            shown = self.server.request("POST", "/api/show", {"model": self._name}, stop)
             self._remote = bool(shown.get("remote_host"))
             self._refuse_cloud(self._remote)
             capabilities, facts = shown.get("capabilities", ()), shown.get("model_info") or {}
@@ -72,9 +77,10 @@ class OllamaBackend:
             self._stop_tokens = list(dict.fromkeys([*own_stops, *family.stop_tokens]))
             self._thinks = "thinking" in capabilities
             has_parser = bool(re.search(r"^(PARSER|RENDERER) ", shown.get("modelfile", ""), re.MULTILINE))
-            self._server.request("POST", "/api/chat", self._body(Request(())), stop)
+            self.server.request("POST", "/api/chat", self._body(Request(())), stop)
             running = self._entry("/api/ps", stop)
-            version = self._server.request("GET", "/api/version", stop=stop).get("version")
+            self._digest = self._entry("/api/tags", stop).get("digest")
+            version = self.server.request("GET", "/api/version", stop=stop).get("version")
             info = ModelInfo(
                 family=family,
                 context_length=running.get("context_length") or self._context_length,
@@ -86,6 +92,8 @@ class OllamaBackend:
 
     def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
         if not request.read_only:
+            if request.background and not self._remote:
+                self._read_in_slices(request, stop)
             yield from self._generate(request, stop)
         elif not self._remote:
             for part in slices(request, self._held):
@@ -95,10 +103,19 @@ class OllamaBackend:
     def unload(self) -> None:
         """The server frees the model itself, and other programs may be using it."""
 
+    def _read_in_slices(self, request: Request, stop: StopToken) -> None:
+        """All but the last slice, so that a live turn never waits for the whole of a long prompt."""
+        size = self._background_slice
+        for part in list(slices(request, self._held, size))[:-1]:
+            stop.raise_if_stopped()
+            started = time.monotonic()
+            list(self._generate(replace(part, schema=None, weigh=False), stop))
+            self._background_slice = next_slice(size, time.monotonic() - started)
+
     def _generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
         self._held, text = request, request.opening
         with self._explaining_refusals():
-            for reply in self._server.stream("/api/chat", self._body(request), stop):
+            for reply in self.server.stream("/api/chat", self._body(request), stop):
                 if (piece := _piece(reply)) != Piece():
                     text += piece.text
                     self._held = replace(request, messages=(*request.messages, Message("assistant", text)))
@@ -139,7 +156,7 @@ class OllamaBackend:
 
     def _entry(self, path: str, stop: StopToken) -> dict[str, Any]:
         names = (self._name.lower(), f"{self._name.lower()}:latest")
-        listed = self._server.request("GET", path, stop=stop).get("models") or []
+        listed = self.server.request("GET", path, stop=stop).get("models") or []
         return next((entry for entry in listed if entry.get("name", "").lower() in names), {})
 
     def _with_findings(self, info: ModelInfo, stop: StopToken) -> ModelInfo:
@@ -156,7 +173,7 @@ class OllamaBackend:
         return replace(info, **findings)
 
     def _special_tokens(self, stop: StopToken) -> list[str]:
-        shown = self._server.request("POST", "/api/show", {"model": self._name, "verbose": True}, stop)
+        shown = self.server.request("POST", "/api/show", {"model": self._name, "verbose": True}, stop)
         facts = shown.get("model_info") or {}
         tokens, kinds = facts.get("tokenizer.ggml.tokens") or (), facts.get("tokenizer.ggml.token_type") or ()
         return [

@@ -1,6 +1,6 @@
-"""Reading ahead on Ollama, which finishes a prompt even if the client hangs up.
+"""Reading ahead, or in the background, on Ollama, which finishes a prompt even if the client hangs up.
 
-So it is sent ever longer starts of the prompt, and a real request waits for one slice at most.
+So it is sent ever longer starts of the prompt, and a live request waits for one slice at most.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,20 +9,27 @@ from dataclasses import replace
 from engine.backends.base import Message, Request, shared_length
 
 SLICE = 200  # characters
+BACKGROUND_SLICE = 800  # until the server's pace is known
+BACKGROUND_SECONDS = 3.0  # each slice costs a few tokens, so a run's are as long as a live turn can bear
 
 
-def slices(request: Request, held: Request | None) -> Iterator[Request]:
+def next_slice(size: int, seconds: float) -> int:
+    """The size for background work, after a slice of `size` took that long."""
+    return max(2 * SLICE, min(2 * size, round(size * BACKGROUND_SECONDS / max(seconds, 0.001))))
+
+
+def slices(request: Request, held: Request | None, size: int = SLICE) -> Iterator[Request]:
     """Each goes beyond what the server is thought to hold, since a shorter prompt would drop the rest of its cache."""
     messages = request.messages
     known = held.messages if held and held.tools == request.tools else ()
     if known[: len(messages)] == messages:
         return
     first, done = _first_difference(messages, known)
-    room = SLICE
+    room = size
     for index in range(first, len(messages)):
         content = messages[index].content
         while len(content) - done > room:
-            done, room = done + room, SLICE
+            done, room = done + room, size
             start = (*messages[:index], replace(messages[index], content=content[:done], calls=()))
             asked = (Message("user", "."),) if start[-1].role == "system" else ()  # some templates insist on one
             yield replace(request, messages=start + asked, opening="", max_tokens=1)

@@ -1,97 +1,59 @@
 """One scheduler owns each model, and lends it for one generation at a time."""
 
 import atexit
-import heapq
-import itertools
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from enum import IntEnum
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from engine.backends.base import Backend, GenerationError, ModelInfo, Output, ReadsAhead, Request
+from engine.backends.dispatch import Dispatcher, Job, Lane
+from engine.backends.dispatch import Priority as Priority
+from engine.backends.resumable import Resumable
 from engine.errors import ChainringError, Stopped
 from engine.events import Working
 from engine.models.locate import gguf_path
 from engine.settings import Settings
 from engine.stop import StopToken
 
-Item = TypeVar("Item")
-
-
-class Priority(IntEnum):
-    LIVE = 0
-    BACKGROUND = 1
-    IDLE = 2  # titles, checks and reading ahead: other work stops it at once
-
-
-@dataclass(order=True)
-class _Job:
-    priority: Priority
-    number: int
-    work: Callable[[StopToken], Iterable[Any]] = field(compare=False)
-    preloads: bool = field(compare=False, default=False)  # an idle load: whatever follows needs it, so it runs on
-    stop: StopToken = field(compare=False, default_factory=StopToken)
-    output: SimpleQueue[Any] = field(compare=False, default_factory=SimpleQueue)  # items, then None or an error
-
 
 class Scheduler:
-    """Jobs run on a thread of its own, so a slow reader never holds the model, and Stop never waits for it."""
+    """`weights` gives a value that changes when they are replaced, for a backend that would not notice."""
 
-    def __init__(self, name: str, backend: Backend) -> None:
+    def __init__(
+        self, name: str, backend: Backend, machine: Dispatcher | None = None, weights: Callable[[], object] = tuple
+    ) -> None:
         self.name = name
-        self._backend = backend
+        self._backend, self._weights = backend, weights
+        self._machine, self._lane = machine or Dispatcher(), Lane(name)
         self._info: ModelInfo | None = None
-        self._lock = threading.Lock()
-        self._using_backend = threading.Lock()
-        self._numbers = itertools.count()
-        self._waiting: list[_Job] = []
-        self._running: _Job | None = None
-        self._thread: threading.Thread | None = None
-        self._turns: list[Priority] = []
+        self._loaded_weights: object = None
         self._is_loading = self._load_failed = False
 
     @property
     def is_idle(self) -> bool:
-        with self._lock:
-            return not self._turns and all(job.preloads for job in (*self._waiting, self._running) if job)
+        return self._machine.is_idle(self._lane)
 
     @property
     def is_in_turn(self) -> bool:
-        return any(priority < Priority.IDLE for priority in tuple(self._turns))
+        return self._lane.is_in_turn
 
-    @contextmanager
-    def taking_turn(self, priority: Priority) -> Iterator[None]:
-        """Between a turn's generations, the model stays loaded, and idle work may not take its cache."""
-        with self._lock:
-            self._turns.append(priority)
-            self._make_way(priority)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._turns.remove(priority)
-                self._wake()
+    def taking_turn(self, priority: Priority) -> AbstractContextManager[None]:
+        """Between a turn's generations, the model stays loaded, and lesser work may not take its cache."""
+        return self._machine.taking_turn(self._lane, priority)
 
     def load(self, stop: StopToken, priority: Priority = Priority.LIVE) -> Generator[Working, None, ModelInfo]:
-        def work(job_stop: StopToken) -> Iterable[Working]:
-            if self._info is None or not self._backend.is_loaded():
-                yield Working("loading")
-                self._is_loading = self._load_failed = True
-                try:
-                    self._info = self._backend.load(job_stop)
-                    self._load_failed = False
-                finally:
-                    self._is_loading = False
-                    self._load_failed &= not job_stop.stopped
-
-        if (running := self._running) and running.priority < Priority.IDLE and not running.stop.stopped:
+        if any(job.priority is Priority.LIVE and not job.stop.stopped for job in self._machine.running(self._lane)):
             yield Working("waiting")
         elif self._is_loading:
             yield Working("loading")
-        yield from self._lend(work, stop, priority, preloads=priority is Priority.IDLE)
+        # A load waits for every generation to end. Asking whether one is needed does not.
+        asking = Job(self._lane, priority, lambda _: [self._is_current()])
+        if priority is Priority.IDLE or self._info is None or not all(self._lend(asking, stop)):
+            yield from self._lend(Job(self._lane, priority, self._load, loads=True), stop)
         assert self._info
         return self._info
 
@@ -108,8 +70,10 @@ class Scheduler:
         """Closing the generator cancels the generation."""
         if priority is Priority.IDLE and not request.read_only:
             request = replace(request, passing=True)
-        request = replace(request, background=priority is Priority.BACKGROUND)
-        return self._lend(lambda job_stop: self._backend.generate(request, job_stop), stop, priority)
+        work: Callable[[StopToken], Iterable[Output]] = partial(self._backend.generate, request)
+        if priority is Priority.BACKGROUND:
+            work = Resumable(self._backend, replace(request, background=True), self._info).attempt
+        return self._lend(Job(self._lane, priority, work), stop)
 
     def can_read_ahead(self, stop: StopToken) -> bool:
         """Not if a draft would leave the machine, nor if every pause in typing would repeat a load that fails."""
@@ -121,20 +85,30 @@ class Scheduler:
 
     def unload(self) -> None:
         """Cancel all work and free the memory. The next turn loads the model again."""
-        with self._lock:
-            jobs = [*self._waiting, self._running]
-        for job in filter(None, jobs):
-            job.stop.stop()
-        with self._using_backend:
+        with self._machine.cleared(self._lane):
             self._backend.unload()
 
-    def _lend(
-        self, work: Callable[[StopToken], Iterable[Item]], stop: StopToken, priority: Priority, preloads: bool = False
-    ) -> Generator[Item, None, None]:
-        job = _Job(priority, next(self._numbers), work, preloads)
+    def _is_current(self) -> bool:
+        is_known = self._info is not None and self._loaded_weights == self._weights()
+        return is_known and self._backend.is_loaded()
+
+    def _load(self, stop: StopToken) -> Iterable[Working]:
+        if self._is_current():
+            return
+        yield Working("loading")
+        self._is_loading = self._load_failed = True
+        self._loaded_weights, weights = None, self._weights()
+        try:
+            self._info = self._backend.load(stop)
+            self._loaded_weights, self._lane.slots, self._load_failed = weights, self._info.slots, False
+        finally:
+            self._is_loading = False
+            self._load_failed &= not stop.stopped
+
+    def _lend(self, job: Job, stop: StopToken) -> Generator[Any, None, None]:
         try:
             with stop.interrupting(lambda: job.output.put(Stopped())):
-                self._submit(job)
+                self._machine.submit(job)
                 while (item := job.output.get()) is not None:
                     stop.raise_if_stopped()
                     if isinstance(item, ChainringError | Stopped):
@@ -146,64 +120,39 @@ class Scheduler:
                         ) from item
                     yield item
         finally:
-            if not (job.preloads and job is self._running):
-                job.stop.stop()
-
-    def _submit(self, job: _Job) -> None:
-        with self._lock:
-            heapq.heappush(self._waiting, job)
-            self._make_way(job.priority)
-            self._wake()
-
-    def _make_way(self, priority: Priority) -> None:
-        if self._running and priority < self._running.priority == Priority.IDLE and not self._running.preloads:
-            self._running.stop.stop()
-
-    def _wake(self) -> None:
-        if self._waiting and self._thread is None:
-            self._thread = threading.Thread(target=self._serve, name=f"model {self.name}", daemon=True)
-            self._thread.start()
-
-    def _serve(self) -> None:
-        while job := self._next_job():
-            try:
-                with self._using_backend:
-                    job.stop.raise_if_stopped()
-                    for item in job.work(job.stop):
-                        job.output.put(item)
-                job.output.put(None)
-            except Exception as error:  # noqa: BLE001 - raised again on the borrower's thread
-                job.output.put(Stopped() if job.stop.stopped else error)
-
-    def _next_job(self) -> _Job | None:
-        with self._lock:
-            is_due = self._waiting and not (self._waiting[0].priority is Priority.IDLE and self.is_in_turn)
-            self._running = heapq.heappop(self._waiting) if is_due else None
-            if self._running is None:
-                self._thread = None
-            return self._running
+            # A load that began ahead of time runs on, for the turn that follows.
+            if not (job.loads and job.priority is Priority.IDLE and job in self._machine.running(self._lane)):
+                self._machine.cancel(job)
 
 
+_this_machine = Dispatcher()
 _schedulers: dict[tuple[object, ...], Scheduler] = {}
 _schedulers_lock = threading.Lock()
 
 
 def shared_model(name: str, settings: Settings) -> Scheduler:
-    """The scheduler of an Ollama name, a catalogue name or a GGUF file. It loads nothing yet."""
-    backend: Backend
+    """The scheduler of a model, by any kind of name. It loads nothing yet."""
     if path := gguf_path(name):
         from engine.backends.llama.process import LlamaBackend
 
-        key: tuple[object, ...] = (path.resolve(), settings.context_length)
-        backend = LlamaBackend(path.resolve(), settings.context_length)
+        path = path.resolve()
+        key: tuple[object, ...] = (path, settings.context_length)
+        model = Scheduler(name, LlamaBackend(path, settings.context_length), _this_machine, partial(_stamp, path))
     else:
         from engine.backends.ollama import OllamaBackend
-        from engine.backends.ollama_server import OllamaServer
 
-        key = (OllamaServer(settings).address, name, settings.context_length)
         backend = OllamaBackend(name, settings)
+        key = (backend.server.address, name, settings.context_length)
+        model = Scheduler(name, backend, _this_machine if backend.server.is_local else Dispatcher(is_local=False))
     with _schedulers_lock:
-        return _schedulers.setdefault(key, Scheduler(name, backend))
+        return _schedulers.setdefault(key, model)
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    with suppress(OSError):
+        file = path.stat()
+        return file.st_size, file.st_mtime_ns
+    return ()
 
 
 def a_turn_is_running() -> bool:

@@ -18,6 +18,8 @@ class ChatHandler(Handler):
         elif self.path == "/api/ps":
             running = {"name": "model:latest", "digest": "abc", "size": 10, "size_vram": 4, "context_length": 4096}
             lines = [{"models": [running]}]
+        elif self.path == "/api/tags":
+            lines = [{"models": [{"name": "model:latest", "digest": ollama.digest}]}]
         elif self.path == "/api/chat":
             ollama.requests.append(body)
             reply = self.chat(body)
@@ -53,7 +55,7 @@ def ollama(monkeypatch):
     with Source(ChatHandler).running() as server:
         server.shown = {"capabilities": ["completion", "tools"], "template": "<|im_start|>"}
         server.loading, server.refuse_probe = [{"done": True, "done_reason": "load"}], lambda body: None
-        server.replies, server.chats = [], []
+        server.replies, server.chats, server.digest = [], [], "abc"
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         monkeypatch.setattr(scheduler, "_schedulers", {})  # an earlier test's server may have had this port
         yield server

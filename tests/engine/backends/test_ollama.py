@@ -56,6 +56,14 @@ def test_a_guided_call_is_an_open_message_with_a_format(ollama, engine, shop):
     assert loading == {(False, False, 8192)}
 
 
+def test_other_weights_under_the_name_need_a_load(ollama):
+    backend = OllamaBackend("model", Settings())
+    backend.load(StopToken())
+    assert backend.is_loaded()
+    ollama.digest = "def"
+    assert not backend.is_loaded()
+
+
 def test_the_context_length_and_device_are_the_servers(ollama):
     assert (load().context_length, load().device) == (4096, "CPU and GPU")
 

@@ -2,9 +2,11 @@ import pytest
 
 from engine import ChainEngine
 from engine.backends.base import Message, Request
+from engine.backends.ollama import OllamaBackend
 from engine.backends.ollama_server import OllamaServer
-from engine.backends.ollama_slices import SLICE, slices
-from engine.settings import update_settings
+from engine.backends.ollama_slices import BACKGROUND_SLICE, SLICE, next_slice, slices
+from engine.settings import Settings, update_settings
+from engine.stop import StopToken
 
 REPLY = [{"message": {"content": "Yes."}, "done": True}]
 
@@ -35,6 +37,19 @@ def test_no_slice_is_shorter_than_what_the_server_holds():
 def test_other_tools_at_the_top_leave_nothing_held():
     request = chat("s", "u" * 300, tools=({"name": "new"},))
     assert len(list(slices(request, chat("s", "u" * 300)))) == 2
+
+
+def test_a_long_background_prompt_is_read_in_slices_and_its_shared_start_once(ollama, monkeypatch):
+    monkeypatch.setattr("engine.backends.ollama.next_slice", lambda size, seconds: size)
+    ollama.replies, backend = [REPLY] * 4, OllamaBackend("model", Settings())
+    for row in "ab":
+        list(backend.generate(chat("s" * (2 * BACKGROUND_SLICE + 10), row, schema={}, background=True), StopToken()))
+    sent = [(len(body["messages"][0]["content"]), "format" in body) for body in ollama.chats]
+    assert sent == [(800, False), (1600, False), (1610, True), (1610, True)]
+
+
+def test_background_slices_follow_the_servers_pace():
+    assert [next_slice(1000, seconds) for seconds in (0, 2, 6, 600)] == [2000, 1500, 500, 400]
 
 
 def test_a_draft_is_sent_once_and_as_send_sends_it(ollama):

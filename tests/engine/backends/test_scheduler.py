@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -14,6 +15,10 @@ from tests.scripted import HANG, ScriptedBackend, call
 from tests.toolkits.waiting import until
 
 
+def waiting_jobs(model):
+    return model._machine.waiting(model._lane)
+
+
 @pytest.fixture
 def busy():
     """A scheduler whose first job hangs, and a way to queue jobs that are named by their message."""
@@ -21,10 +26,10 @@ def busy():
     model = Scheduler("scripted", backend)
 
     def submit(name, priority, stop=None):
-        waiting = len(model._waiting)
+        waiting = len(waiting_jobs(model))
         outputs = model.generate(Request((Message("user", name),)), stop or StopToken(), priority)
         first, job = not backend.requests, threads.submit(list, outputs)
-        until(lambda: backend.hanging.is_set() if first else len(model._waiting) > waiting or job.done())
+        until(lambda: backend.hanging.is_set() if first else len(waiting_jobs(model)) > waiting or job.done())
         return job
 
     with ThreadPoolExecutor(6) as threads:
@@ -34,7 +39,7 @@ def busy():
 
 def test_live_work_goes_first_and_equals_keep_their_order(busy):
     (_, submit, served), stop = busy, StopToken()
-    submit("first", Priority.BACKGROUND, stop)
+    submit("first", Priority.LIVE, stop)
     priorities = {"title": Priority.IDLE, "batch": Priority.BACKGROUND, "one": Priority.LIVE, "two": Priority.LIVE}
     jobs = [submit(*job) for job in priorities.items()]
     assert served() == ["first"]
@@ -84,7 +89,7 @@ def test_between_its_steps_a_turn_keeps_the_model_loaded_and_idle_work_waiting()
     def look():
         seen.append(model.is_idle)
         seen.append(threads.submit(list, model.generate(Request(()), StopToken(), Priority.IDLE)))
-        until(lambda: model._waiting and model._thread is None)
+        until(lambda: waiting_jobs(model))
 
     rig, seen = Rig(call("look"), "Done.", "Title", tools=[look]), []
     model = rig.chain.model
@@ -110,3 +115,14 @@ def test_a_load_that_began_ahead_of_time_serves_the_turn_that_follows():
         assert not loads[0].stopped
         finish.set()
         assert (list(loading), len(loads)) == ([], 1)
+
+
+def test_a_replaced_file_is_loaded_again(tiny_gguf, monkeypatch):
+    backend = ScriptedBackend()
+    monkeypatch.setattr("engine.backends.llama.process.LlamaBackend", lambda *arguments: backend)
+    model, old = shared_model(str(tiny_gguf), Settings()), backend.info
+    assert model.ready(StopToken()) is old
+    backend.info = replace(old, fingerprint="tuned")
+    assert model.ready(StopToken()) is old
+    tiny_gguf.write_bytes(b"other weights")
+    assert model.ready(StopToken()).fingerprint == "tuned"
