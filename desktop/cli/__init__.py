@@ -6,15 +6,17 @@ from typing import Annotated
 
 import typer
 
-from desktop.cli import ask, assistants, chats, check, models, tools
+from desktop.cli import ask, assistants, batch, chats, check, models, runs, tools
 from engine.errors import ChainringError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(ask.ask)
+app.command()(batch.batch)
 app.add_typer(assistants.app, name="assistants")
 app.add_typer(chats.app, name="chats")
 models.app.command()(check.check)
 app.add_typer(models.app, name="models")
+app.add_typer(runs.app, name="runs")
 app.add_typer(tools.app, name="tools")
 
 

@@ -49,7 +49,7 @@ def ask(
                 _show(event, with_text=not as_json)
     for file in turn.attachments:
         if 0 < file.characters_read < len(file.text):
-            _tell(f"The model read {file.characters_read:,} of the {len(file.text):,} characters of {file.name}.")
+            tell(f"The model read {file.characters_read:,} of the {len(file.text):,} characters of {file.name}.")
     if as_json:
         typer.echo(json.dumps(_report(turn, conversation.id), ensure_ascii=False, indent=2))
     if turn.error:
@@ -61,38 +61,43 @@ def _show(event: Event, with_text: bool) -> None:
 
     match event:
         case events.TextDelta() if with_text:
-            print(_CONTROLS.sub("", event.text) if sys.stdout.isatty() else event.text, end="", flush=True)
+            print(without_controls(event.text) if sys.stdout.isatty() else event.text, end="", flush=True)
         case events.ResponseEnded() if with_text and event.text:
             print(flush=True)
         case events.Working() if event.detail:
-            _tell(f"{event.detail}…")
+            tell(f"{event.detail}…")
         case events.Working(activity="loading"):
-            _tell("Loading the model…")
+            tell("Loading the model…")
         case events.CallProgressed():
             _show(event.event, with_text=False)
         case events.CallFinished() if event.call.held:
             pass  # it never ran: the model first looks up or asks for a missing value
         case events.CallFinished() if event.call.shortened is not None:
-            _tell(f"The model sees {len(event.call.shortened):,} of {len(event.call.outcome):,} characters.")
+            tell(f"The model sees {len(event.call.shortened):,} of {len(event.call.outcome):,} characters.")
         case events.CallFinished():
-            _tell(f"{_written(event.call)} {'failed:' if event.call.error else '->'} {event.call.outcome[:200]}")
+            tell(f"{written(event.call)} {'failed:' if event.call.error else '->'} {event.call.outcome[:200]}")
         case events.Notice():
-            _tell(event.text)
+            tell(event.text)
 
 
 def _confirm(call: Call) -> bool:
     if not sys.stdin.isatty():
-        _tell(f"{call.name} needs approval, and there is no terminal to ask in. Pass --yes to approve it.")
+        tell(f"{call.name} needs approval, and there is no terminal to ask in. Pass --yes to approve it.")
         return False
-    _tell(f"{_written(call)}\n{call.reason}.")
+    tell(f"{written(call)}\n{call.reason}.")
     return typer.confirm("Run it?", err=True)
 
 
-def _tell(text: str) -> None:
-    typer.echo(_CONTROLS.sub("", text), err=True)  # escape codes in a tool's text must not drive the terminal
+def tell(text: str) -> None:
+    typer.echo(without_controls(text), err=True)
 
 
-def _written(call: Call) -> str:
+def without_controls(text: str) -> str:
+    """Escape codes in a tool's text must not drive the terminal."""
+    return _CONTROLS.sub("", text)
+
+
+def written(call: Call) -> str:
     arguments = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
     return f"{call.name}({', '.join(arguments)})"
 

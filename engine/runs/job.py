@@ -8,6 +8,7 @@ from typing import Any
 from engine.errors import ChainringError
 from engine.runs.columns import Column
 from engine.runs.template import Template, loose
+from engine.turn import Attachment
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 50  # of results
@@ -41,6 +42,7 @@ class Job:
     assistant: str = ""
     model: str = ""  # empty: the assistant's or the one in use, when the run is created
     tools: tuple[str, ...] = ()  # as --tools; empty for the tools that are on
+    files: tuple[Attachment, ...] = ()  # that every row is given
 
     @property
     def result_names(self) -> list[str]:

@@ -127,7 +127,7 @@ class RowWork:
             self._chat_id,
             assistant=self._task.run.job.assistant,
             attachments=[Attachment(storable(file.name), storable(file.text)) for file in files],
-            own_words=template.own_words if template.fields else None,
+            own_words=template.own_words if template.fields or self._task.run.job.files else None,
         )
 
     def _write(self, turn: Turn, outcome: Outcome | None = None) -> None:

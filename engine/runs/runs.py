@@ -11,7 +11,7 @@ from engine.errors import ChainringError
 from engine.runs.crew import Crew, RunLock
 from engine.runs.job import MAX_ROWS, Job, Sheet, SheetRow
 from engine.runs.store import EVERY_ROW, UNFINISHED, RunStore, StoredRun, Wish, keys_of
-from engine.runs.template import Template, wording
+from engine.runs.template import wording
 from engine.runs.views import Row, RowState, Run, RunState, Waiting
 from engine.store.chats import ChatStore
 from engine.turn import Call, CallState
@@ -39,8 +39,9 @@ class Runs:
         job.check(sheet.columns)
         if not 0 < len(sheet.rows) <= MAX_ROWS:
             raise ChainringError(f"The input has {len(sheet.rows):,} rows. Give it from 1 to {MAX_ROWS:,}.")
-        job = replace(job, model=job.model or self._chain_for(job).model.name)
-        job_key, rows_key = keys_of(job, sheet)
+        chain = self._checked_chain(job)
+        job = replace(job, model=job.model or chain.model.name)
+        job_key, rows_key = keys_of(job, chain.instructions, sheet)
         if fresh or not (run_id := self._store.find(job_key, rows_key)):
             with RunLock(self._store, job_key):
                 run_id = self._store.create(job, sheet, job_key, rows_key, inherit=not fresh)
@@ -58,7 +59,7 @@ class Runs:
         with self._steering:
             run = self._store.run(run_id)
             if not ((crew := self._crews.get(run_id)) and crew.is_at_work):
-                crew = Crew(self._store, run, self._chain_for, lambda: self._announce(run_id), approve_all)
+                crew = Crew(self._store, run, self._checked_chain, lambda: self._announce(run_id), approve_all)
                 self._crews[run_id] = crew
             crew.go(EVERY_ROW if first is None else first)
         self._announce(run_id)
@@ -148,7 +149,7 @@ class Runs:
     def shared_text(self, chat_id: str) -> str:
         """For continuing a row's chat: the part of the prompt that belongs in the instructions."""
         run = self._store.run_of_chat(chat_id)
-        return Template(run.job.prompt, run.input_columns).shared if run else ""
+        return run.shared_text if run else ""
 
     # The inbox
 
@@ -175,6 +176,14 @@ class Runs:
         state, result = (CallState.DONE, wording("confirmed")) if happened else (CallState.APPROVED, None)
         unknown = [waiting for waiting in calls if waiting.is_unknown]
         return self._unpark([(one, replace(one.call, state=state, result=result, error="")) for one in unknown], start)
+
+    def _checked_chain(self, job: Job) -> Chain:
+        """A chat goes on without a tool that its assistant names. Thousands of rows should not."""
+        chain = self._chain_for(job)
+        if chain.notices:
+            raise ChainringError(" ".join(chain.notices))
+        chain.tools.enabled()  # raises if the job's own tools cannot be loaded
+        return chain
 
     def _unpark(self, decided: Collection[tuple[Waiting, Call]], start: bool) -> int:
         count = self._store.unpark(decided)

@@ -19,6 +19,7 @@ from pydantic import TypeAdapter
 from engine.errors import ChainringError
 from engine.runs.columns import Value
 from engine.runs.job import Job, Sheet
+from engine.runs.template import Template
 from engine.runs.views import Row, RowState, Waiting
 from engine.store.chats import TITLE_LENGTH, ChatStore, one_line
 from engine.store.records import storable, turn_codec, write_turn
@@ -51,6 +52,15 @@ class StoredRun:
     wish: Wish
     row_limit: int
     reason: str
+
+    @property
+    def template(self) -> Template:
+        return Template(self.job.prompt, self.input_columns)
+
+    @property
+    def shared_text(self) -> str:
+        """What joins the assistant's instructions."""
+        return "\n\n".join([*(file.as_shown for file in self.job.files), self.template.shared]).strip()
 
 
 @dataclass(frozen=True)
@@ -188,12 +198,12 @@ class RunStore:
         return count
 
 
-def keys_of(job: Job, sheet: Sheet) -> tuple[str, str]:
+def keys_of(job: Job, instructions: str, sheet: Sheet) -> tuple[str, str]:
     """What tells that the job, and that the rows, are the same as before."""
     rows = hashlib.sha256()
     for row in sheet.rows:
         rows.update(json.dumps([row.record, row.problem]).encode())
-    same_job = json.dumps([asdict(job), sheet.path or new_id(), sheet.worksheet])
+    same_job = json.dumps([asdict(job), instructions, sheet.path or new_id(), sheet.worksheet])
     return hashlib.sha256(same_job.encode()).hexdigest()[:32], rows.hexdigest()
 
 

@@ -20,7 +20,7 @@ from engine.responder import ATTEMPTS, style_for
 from engine.runs.columns import Column, ColumnType, Value
 from engine.runs.job import cell_text
 from engine.runs.store import StoredRun
-from engine.runs.template import Template, wording
+from engine.runs.template import wording
 from engine.sent import RecordingWriter, tools_last_sent
 from engine.stop import StopToken
 from engine.tools.source import ToolSource
@@ -34,13 +34,11 @@ VALUE_TOKENS = 40  # for any other, beside its name and its longest choice
 class Task:
     def __init__(self, run: StoredRun, chain: Chain, stop: StopToken) -> None:
         self.run, self.columns = run, run.job.columns
-        self.template = Template(run.job.prompt, run.input_columns)
-        if chain.notices:  # thousands of rows would go through without the tool that they are for
-            raise ChainringError(" ".join(chain.notices))
+        self.template = run.template
         enabled = chain.tools.enabled()
         self.is_direct = bool(self.columns) and not len(enabled)
         self.only_reads = not any(tool.effect.may_change for tool in enabled)
-        parts = [chain.instructions, self.template.shared, self._ask_for("result") if self.is_direct else ""]
+        parts = [chain.instructions, run.shared_text, self._ask_for("result") if self.is_direct else ""]
         self.chain = replace(
             chain,
             tools=_ToolsOfTask(chain.tools, self._needed(enabled)),
