@@ -16,6 +16,7 @@ CONTEXT_LENGTHS = range(512, 1_048_577)
 class Settings:
     model: str = ""  # empty until the user has chosen one
     ollama_host: str = ""  # OLLAMA_HOST comes first
+    server_address: str = ""  # of an OpenAI-compatible server; CHAINRING_SERVER comes first
     context_length: int = 8192
     temperature: float | int = 0.2
     top_p: float | int = 0.9

@@ -48,6 +48,8 @@ def isolated_environment(closed_address, tmp_path_factory):
         patch.setenv("OLLAMA_HOST", closed_address)
         patch.setenv("OLLAMA_MODELS", str(tmp_path_factory.mktemp("ollama")))
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        patch.delenv("CHAINRING_SERVER", raising=False)
+        patch.delenv("CHAINRING_SERVER_KEY", raising=False)
         yield
 
 

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 
-from desktop.widgets import STRETCH, Divider, ElidedLabel, IconButton, Surface, column, plain_tooltip, row
+from desktop.widgets import STRETCH, Divider, ElidedLabel, IconButton, Label, Surface, column, plain_tooltip, row
 from desktop.workspace import Workspace
 from engine.errors import ChainringError
 from engine.settings import DEFAULT_MODEL, load_settings
@@ -33,22 +33,20 @@ class Header(Surface):
         self.assistants.assistant_changed.connect(self.show_assistant)
         self._own_model = ElidedLabel(role="muted")
         self._own_model.setToolTip(plain_tooltip("This assistant has its own model. Change it under Assistants."))
+        self.elsewhere = Label("Another machine", "badge")
+        self.elsewhere.setProperty("urgent", True)
+        self.picker.model_changed.connect(self._show_model)
+        self.picker.readiness_checked.connect(self._show_model)  # the server's address may have changed
         self._controls.insertWidget(2, OfflineSwitch(self._workspace.tools))
-        self._controls.insertLayout(1, row(self.assistants, self.picker, self._own_model, spacing=4))
+        pickers = row(self.assistants, self.picker, self._own_model, spacing=4)
+        pickers.addWidget(self.elsewhere, alignment=Qt.AlignmentFlag.AlignVCenter)
+        self._controls.insertLayout(1, pickers)
         self.refresh_assistant()
 
     def show_assistant(self, name: str) -> None:
-        """One with a model of its own shows that in the place of the model menu."""
-        from engine.models.locate import display_name
-
         self.assistants.set_current(name)
-        name, model = self.assistants.current(), ""
-        with suppress(ChainringError):  # the next reply says what is wrong
-            model = self._workspace.assistants.get(name).model
-        self._own_model.setText(display_name(model) if model else "")
-        self._own_model.setVisible(bool(model))
-        self.picker.setHidden(bool(model))
-        self.assistant_shown.emit(name)
+        self._show_model()
+        self.assistant_shown.emit(self.assistants.current())
 
     def model_in_use(self) -> str:
         """The one that would answer the next message. Empty if that cannot be told."""
@@ -62,3 +60,19 @@ class Header(Surface):
 
     def refresh_assistant(self) -> None:
         self.show_assistant(self.assistants.current())
+
+    def _show_model(self) -> None:
+        """An assistant with a model of its own shows that in the place of the model menu."""
+        from engine.models.locate import display_name, other_machine
+
+        own = ""
+        with suppress(ChainringError):  # the next reply says what is wrong
+            own = self._workspace.assistants.get(self.assistants.current()).model
+        self._own_model.setText(display_name(own) if own else "")
+        self._own_model.setVisible(bool(own))
+        self.picker.setHidden(bool(own))
+        host = other_machine(self.model_in_use())
+        warning = f"This model runs on {host}. Your messages, attachments and tool results are sent there."
+        self.elsewhere.setToolTip(plain_tooltip(warning))
+        self.elsewhere.setAccessibleDescription(warning)
+        self.elsewhere.setVisible(bool(host))

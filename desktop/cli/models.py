@@ -37,8 +37,8 @@ def list_models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
-    if found.ollama_problem:
-        typer.echo(found.ollama_problem, err=True)
+    for problem in filter(None, (found.ollama_problem, found.server_problem)):
+        typer.echo(problem, err=True)
 
 
 @app.command()

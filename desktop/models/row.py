@@ -52,7 +52,7 @@ class ModelRow(Card):
         if not model.installed and not model.problem:
             kind: Kind = "primary" if recommended else "plain"
             self._add(Button("Resume" if model.downloaded else "Get", kind, self.get_requested.emit))
-        if (model.installed or model.downloaded) and model.source != "ollama store":
+        if (model.installed or model.downloaded) and model.source not in ("ollama store", "server"):
             self._add(IconButton("trash", "Remove", on_click=self.remove_requested.emit))
         self._cancel = Button("Cancel", on_click=self.cancel_requested.emit)
         self._cancel.setAccessibleName(f"Cancel {'checking' if model.usable else 'getting'} {model.label}")

@@ -98,7 +98,8 @@ class ModelsScreen(Screen):
             self.subtitle.setText(_NOTHING_TO_RUN_ON)
         else:
             self.subtitle.setText(_WELCOME if welcome else f"{found.chosen} is not available now. Pick another model.")
-        self._ollama_state.setText(found.ollama_problem or f"Ollama is running at {found.ollama_address}.")
+        ollama = found.ollama_problem or f"Ollama is running at {found.ollama_address}."
+        self._ollama_state.setText(f"{ollama}\n{found.server_problem}".strip())
         for widget in (self.name_field, self._get_button):
             widget.setVisible(not found.ollama_problem)
         self._fill()

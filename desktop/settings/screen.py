@@ -9,6 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from desktop.settings.fields import Choice, Number
+from desktop.settings.server import ServerFields
 from desktop.theme import theme
 from desktop.widgets import STRETCH, Button, Card, Divider, Label, Screen, Switch, column, confirm, row
 from engine.errors import ChainringError
@@ -45,6 +46,9 @@ class SettingsScreen(Screen):
             field.edited.connect(partial(self._save_one, name))
         self.address.editingFinished.connect(self._save_address)
         self.cloud_models.toggled.connect(self._allow_cloud_models)
+        self.server = ServerFields(self)
+        self.server.changed.connect(self._server_changed)
+        self.server.failed.connect(self.banner.show_message)
         self._lay_out()
         self.refresh()
 
@@ -59,6 +63,7 @@ class SettingsScreen(Screen):
             field.show_value(getattr(settings, name))
         if not self.address.isModified():  # a refused address stays, to be corrected
             self.address.setText(os.environ.get("OLLAMA_HOST") or settings.ollama_host)
+        self.server.show_settings(settings)
         with QSignalBlocker(self.cloud_models):
             self.cloud_models.setChecked(settings.allow_cloud_models)
 
@@ -83,6 +88,8 @@ class SettingsScreen(Screen):
             ("Server address", address_hint, self.address),
             ("Cloud models", "Offer models that run on Ollama's servers, not on this computer.", self.cloud_models),
         )
+        self._add_group("Model server", *self.server.rows(), action=self.server.forget_key)
+        self.body.addWidget(self.server.state)
         self.body.addWidget(
             Label(f"Your chats, models and settings are in {home()}", "caption", wrap=True, selectable=True)
         )
@@ -117,6 +124,10 @@ class SettingsScreen(Screen):
         else:
             self.address.setModified(False)
             self._save(ollama_host=address)
+
+    def _server_changed(self) -> None:
+        self.banner.hide()
+        self.settings_changed.emit()
 
     def _allow_cloud_models(self, allow: bool) -> None:
         self._save(allow_cloud_models=allow and confirm(self, "Allow cloud models?", _CLOUD_WARNING, "Allow"))

@@ -1,5 +1,6 @@
 """What every backend does: load a model, and continue a conversation."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -116,6 +117,11 @@ class ReadsAhead(Protocol):
 
 
 ODDS_PER_TOKEN = 20  # the most that Ollama gives
+
+
+def odds_of(likeliest: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    """From a server's `top_logprobs`. Reversed, so that the likelier of two tokens with one text is kept."""
+    return {entry["token"]: math.exp(entry["logprob"]) for entry in reversed(likeliest) if entry["logprob"] is not None}
 
 
 def shared_length(one: Sequence[object], other: Sequence[object]) -> int:

@@ -1,10 +1,9 @@
 """A model on an Ollama server."""
 
-import math
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -20,14 +19,14 @@ from engine.backends.base import (
     Proposal,
     Request,
     device_name,
+    odds_of,
 )
 from engine.backends.family import family_for
-from engine.backends.ollama_server import OllamaRefusal, OllamaServer
+from engine.backends.http_server import ServerRefusal
+from engine.backends.ollama_server import OllamaServer
 from engine.backends.ollama_slices import BACKGROUND_SLICE, next_slice, slices
-from engine.backends.probe import probe
+from engine.backends.probe import probe, with_findings
 from engine.errors import ChainringError
-from engine.jsonfile import editing_json, read_json
-from engine.paths import home
 from engine.settings import Settings, load_settings
 from engine.stop import StopToken
 
@@ -88,7 +87,7 @@ class OllamaBackend:
                 fingerprint=f"ollama {version} {running.get('digest', self._name)}",
                 native="tools" in capabilities and (self._thinks or has_parser or self._remote),
             )
-            return self._with_findings(info, stop)
+            return with_findings(info, lambda: probe(self, info, stop) | {"special_tokens": self._special_tokens(stop)})
 
     def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
         if not request.read_only:
@@ -159,19 +158,6 @@ class OllamaBackend:
         listed = self.server.request("GET", path, stop=stop).get("models") or []
         return next((entry for entry in listed if entry.get("name", "").lower() in names), {})
 
-    def _with_findings(self, info: ModelInfo, stop: StopToken) -> ModelInfo:
-        """What is slow to find out is found once for each server version and model."""
-        path = home() / "probes.json"
-        findings: dict[str, Any] | None = None
-        with suppress(ChainringError):  # only a cache: a damaged file or a full disk costs a probe
-            findings = read_json(path).get(info.fingerprint)
-        if findings is None:
-            findings = probe(self, info, stop) | {"special_tokens": self._special_tokens(stop)}
-            with suppress(ChainringError), editing_json(path) as known:
-                known[info.fingerprint] = findings
-        findings["special_tokens"] = tuple(findings["special_tokens"])
-        return replace(info, **findings)
-
     def _special_tokens(self, stop: StopToken) -> list[str]:
         shown = self.server.request("POST", "/api/show", {"model": self._name, "verbose": True}, stop)
         facts = shown.get("model_info") or {}
@@ -192,7 +178,7 @@ class OllamaBackend:
     def _explaining_refusals(self) -> Iterator[None]:
         try:
             yield
-        except OllamaRefusal as refusal:
+        except ServerRefusal as refusal:
             if refusal.status == 404:
                 raise ChainringError(
                     f"Ollama has no model named {self._name}. Get it with `chainring models get {self._name}`, "
@@ -227,6 +213,5 @@ def _piece(reply: dict[str, Any]) -> Piece:
         text=message.get("content") or "",
         thinking=message.get("thinking") or "",
         calls=tuple(Proposal(function.get("name", ""), function.get("arguments")) for function in functions),
-        # Reversed, so that the likelier of two tokens with one text is kept.
-        odds={entry["token"]: math.exp(entry["logprob"]) for entry in reversed(likeliest)},
+        odds=odds_of(likeliest),
     )

@@ -15,7 +15,7 @@ from engine.backends.dispatch import Priority as Priority
 from engine.backends.resumable import Resumable
 from engine.errors import ChainringError, Stopped
 from engine.events import Working
-from engine.models.locate import gguf_path
+from engine.models.locate import gguf_path, served_name
 from engine.settings import Settings
 from engine.stop import StopToken
 
@@ -140,8 +140,10 @@ def shared_model(name: str, settings: Settings) -> Scheduler:
         model = Scheduler(name, LlamaBackend(path, settings.context_length), _this_machine, partial(_stamp, path))
     else:
         from engine.backends.ollama import OllamaBackend
+        from engine.backends.served.backend import ServedBackend
 
-        backend = OllamaBackend(name, settings)
+        served = served_name(name)
+        backend = OllamaBackend(name, settings) if served is None else ServedBackend(served, settings)
         key = (backend.server.address, name, settings.context_length)
         model = Scheduler(name, backend, _this_machine if backend.server.is_local else Dispatcher(is_local=False))
     with _schedulers_lock:

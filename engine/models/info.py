@@ -6,7 +6,7 @@ from typing import Literal
 from engine.models.machine import Fit, memory_fit
 from engine.models.progress import format_size
 
-Source = Literal["catalogue", "file", "ollama", "ollama store"]
+Source = Literal["catalogue", "file", "ollama", "ollama store", "server"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class ListedModel:
     download_size: int = 0
     downloaded: int = 0  # by an unfinished attempt
     cloud: bool = False
+    host: str = ""  # the other machine that runs it
     for_tests: bool = False
     problem: str = ""  # why it cannot be used or fetched now
 
@@ -31,11 +32,14 @@ class ListedModel:
 
     @property
     def backend(self) -> str:
-        return "Ollama cloud" if self.cloud else "Ollama" if self.source == "ollama" else "llama.cpp"
+        if self.cloud:
+            return "Ollama cloud"
+        runner = {"ollama": "Ollama", "server": "Server"}.get(self.source, "llama.cpp")
+        return f"{runner} on {self.host}" if self.host else runner
 
     @property
     def label(self) -> str:
-        return f"{self.title if self.source == 'file' else self.name} · {self.backend}"
+        return f"{self.title if self.source in ('file', 'server') else self.name} · {self.backend}"
 
     @property
     def fit(self) -> Fit | None:

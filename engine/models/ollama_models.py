@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from engine.backends.ollama_server import OllamaRefusal, OllamaServer, OllamaUnreachable
+from engine.backends.http_server import ServerRefusal
+from engine.backends.ollama_server import OllamaServer, OllamaUnreachable
 from engine.errors import ChainringError, Stopped
 from engine.models import machine
 from engine.models.gguf_header import GgufHeader
 from engine.models.info import ListedModel
+from engine.models.locate import served_name
 from engine.models.ollama_store import full_name, store_folder
 from engine.models.progress import Progress, Report
 from engine.network import connecting
@@ -48,12 +50,15 @@ def served_models(settings: Settings, stop: StopToken) -> list[ListedModel]:
             header = GgufHeader(description.get("model_info") or {}, listed.get("size", 0))
             memory = machine.memory_for(header, settings.context_length) if server.is_local else 0
             licence = description.get("license", "").strip().partition("\n")[0].strip()[:60] or header.licence
-            models.append(ListedModel(name, name, "ollama", licence=licence, size=header.file_size, memory=memory))
+            size, host = header.file_size, server.other_machine
+            models.append(ListedModel(name, name, "ollama", licence=licence, size=size, memory=memory, host=host))
     return sorted(models, key=lambda model: model.name)
 
 
 def pull(name: str, settings: Settings, stop: StopToken, report: Report) -> None:
     """Does nothing if Ollama has the model. Ollama keeps what it has received, so a second pull resumes the first."""
+    if served_name(name) is not None:
+        raise ChainringError(f"{name} is a model server's, so there is nothing to get. Use it with --model {name}.")
     if _has_cloud_tag(name) and not settings.allow_cloud_models:
         raise ChainringError(
             f"{name} runs on Ollama's servers, so your messages would leave this computer. "
@@ -67,7 +72,7 @@ def pull(name: str, settings: Settings, stop: StopToken, report: Report) -> None
         raise ChainringError(
             f"{name} is not in Chainring's catalogue, so it has to come from Ollama. {error}"
         ) from error
-    except OllamaRefusal as refusal:
+    except ServerRefusal as refusal:
         if "file does not exist" in refusal.reason or "invalid model name" in refusal.reason:
             raise ChainringError(
                 f"There is no model called {name}, here or in Ollama's library. "
@@ -135,6 +140,6 @@ def _describe(server: OllamaServer, listed: dict[str, Any], stop: StopToken) -> 
         try:
             with _patience(server, stop) as limited:
                 _descriptions[digest] = server.request("POST", "/api/show", {"model": listed["name"]}, limited)
-        except OllamaRefusal:
+        except ServerRefusal:
             return {}  # one damaged model should not hide the others
     return _descriptions[digest]

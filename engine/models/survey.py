@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.backends.ollama_server import OllamaServer, OllamaUnreachable
+from engine.backends.served.server import ModelServer, chosen_address
 from engine.errors import ChainringError
 from engine.models import machine
 from engine.models.catalogue import CatalogueModel, catalogue
@@ -11,7 +12,7 @@ from engine.models.fetch import downloaded_size
 from engine.models.gguf_header import read_header
 from engine.models.info import ListedModel, Source
 from engine.models.library import added_files, canonical_name
-from engine.models.locate import names_a_file
+from engine.models.locate import SERVED, names_a_file
 from engine.models.ollama_models import served_models
 from engine.models.ollama_store import stored_models
 from engine.settings import DEFAULT_MODEL, Settings, load_settings
@@ -27,6 +28,7 @@ class Survey:
     was_chosen: bool  # by the user, rather than by default
     ollama_address: str
     ollama_problem: str  # empty if the server answered
+    server_problem: str = ""  # empty also if no model server is set
 
     @property
     def usable(self) -> list[ListedModel]:
@@ -49,31 +51,47 @@ class Survey:
 
 
 def survey(stop: StopToken) -> Survey:
-    """Asks Ollama and reads files, so the window calls it on a thread."""
+    """Asks servers and reads files, so the window calls it on a thread."""
     settings = load_settings()
     models, address, problem = [], "", ""
     try:
         server = OllamaServer(settings)
         address = server.address
-        models = _of_server(settings, server.is_local, stop)
+        models = _of_ollama(settings, server, stop)
     except OllamaUnreachable:
         problem = f"Ollama is not answering at {address}. Start it to use its models."
         models = _of_store(settings) if server.is_local else []
     except ChainringError as error:
         problem = str(error)
+    server_problem = ""
+    try:
+        models += _of_model_server(settings, stop)
+    except ChainringError as error:
+        server_problem = str(error)
     models += [_of_entry(entry, settings) for entry in catalogue().values()]
     chosen_file = [canonical_name(settings.model)] if names_a_file(settings.model) else []
     for name in dict.fromkeys(added_files() + chosen_file):
         models.append(_of_file(name, Path(name).stem, "file", Path(name), settings, summary=name))
-    return Survey(models, settings.model or DEFAULT_MODEL, bool(settings.model), address, problem)
+    return Survey(models, settings.model or DEFAULT_MODEL, bool(settings.model), address, problem, server_problem)
 
 
-def _of_server(settings: Settings, local: bool, stop: StopToken) -> list[ListedModel]:
+def _of_model_server(settings: Settings, stop: StopToken) -> list[ListedModel]:
+    if not chosen_address(settings):
+        return []
+    server = ModelServer(settings)
+    summary = f"Served at {server.address}{'' if server.is_local else ': your messages go to that machine'}."
+    return [
+        ListedModel(SERVED + name, name, "server", summary=summary, host=server.other_machine)
+        for name in sorted(server.models(stop))
+    ]
+
+
+def _of_ollama(settings: Settings, server: OllamaServer, stop: StopToken) -> list[ListedModel]:
     models = served_models(settings, stop)
     for entry in catalogue().values():
         if entry.ollama_name and all(model.name != entry.ollama_name for model in models):
-            offer = _offer(entry, settings)
-            models.append(replace(offer, name=entry.ollama_name, source="ollama", memory=offer.memory if local else 0))
+            offer = replace(_offer(entry, settings), name=entry.ollama_name, source="ollama")
+            models.append(offer if server.is_local else replace(offer, memory=0, host=server.host))
     return models
 
 
