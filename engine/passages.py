@@ -1,13 +1,18 @@
 """Cutting a long text to the passages that bear on a question."""
 
+import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 LONGEST_PASSAGE = 400
 SHORTEST_PASSAGE = 40
 STEM_LENGTH = 5  # a stemmer for every language: "prices" meets "price", and "Preise" meets "Preis"
+SPARSE_FROM = 10  # times the room; samples of so long a text would meet a detail only by luck
+MOST_OF_IT = 2 / 3
+RUN_ON = 3  # passages after the best, since a list or a table may follow its heading
 BREAKS = ("\n\n", "\n", "}, ", "},", ". ", "。", ", ", ",", " ")
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -16,19 +21,24 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _LINK = re.compile(r"https?://[!-~]+")
 
 
-def shorten(text: str, question: str, max_characters: int) -> str:
+def shorten(text: str, question: str, max_characters: int, *, for_detail: bool = False) -> str:
     """The best passages in their order, and a mark with its positions for each gap.
 
     Room that the question's words do not claim goes to the end, the opening, and samples from all over.
+    With `for_detail`, it stays empty if the text is very long and a passage plainly answers.
     """
     if len(text) <= max_characters:
         return text
     selection = _Selection(text, max_characters)
     last = len(selection.passages) - 1
-    matches = _ranked(selection.passages, _LINK.sub(" ", question))  # a page's address says nothing of its parts
+    wanted = set(_terms(_LINK.sub(" ", question)))  # a page's address says nothing of its parts
+    matches = _ranked(found := _found(selection.passages, wanted))
     selection.take(matches[:1], share=1)
     selection.take([0, last], share=1)
     selection.take(_with_neighbours(matches), share=0.7)
+    if for_detail and len(text) >= SPARSE_FROM * max_characters and _is_plainly_answered(found, wanted):
+        selection.take(range(matches[0], matches[0] + 1 + RUN_ON), share=1)
+        return selection.render()
     selection.take([last - 1], share=0.8)
     selection.take(range(last), share=(1 + selection.used_share) / 2)
     selection.take(_spread(last), share=1)
@@ -46,7 +56,7 @@ def excerpt(text: str, query_or_position: str | int, max_characters: int) -> str
         end = start + max_characters - len(_gap(len(text), len(text)))
         return text[start:end] + _gap(end, len(text)).rstrip() if end > start else text[start:][:max_characters]
     selection = _Selection(text, max_characters)
-    matches = _ranked(selection.passages, query_or_position)
+    matches = _ranked(_found(selection.passages, set(_terms(query_or_position))))
     if not matches:
         return "The text holds none of those words."[:max_characters]
     selection.take(_with_neighbours(matches), share=1)
@@ -115,24 +125,33 @@ def _terms(text: str) -> Iterator[str]:
             yield number or word[:STEM_LENGTH].removesuffix("s") or word
 
 
-def _ranked(passages: list[str], question: str) -> list[int]:
-    """The passages that match well, best first, each wording once."""
-    wanted = set(_terms(question))
-    first_places = {passage: index for index, passage in reversed(list(enumerate(passages)))}
-    found = [[term for term in _terms(passage) if term in wanted] for passage in first_places] if wanted else []
-    if not any(found):
+def _found(passages: list[str], wanted: set[str]) -> dict[int, list[str]]:
+    """The wanted terms in each passage, by its index. A wording that is repeated counts once."""
+    first_places = {passage: index for index, passage in reversed(list(enumerate(passages)))} if wanted else {}
+    return {place: [term for term in _terms(passage) if term in wanted] for passage, place in first_places.items()}
+
+
+def _ranked(found: dict[int, list[str]]) -> list[int]:
+    """The passages that match well, best first."""
+    if not any(found.values()):
         return []
     import bm25s
 
     # Passages are of one size, so length does not count; a low k1 puts rare words far above repeated ones.
     index = bm25s.BM25(k1=0.3, b=0)
-    index.index(found, show_progress=False)
-    scores = index.get_scores(sorted(set(chain.from_iterable(found)))).tolist()
+    index.index(list(found.values()), show_progress=False)
+    scores = index.get_scores(sorted(set(chain.from_iterable(found.values())))).tolist()
     floor = max(scores) / 4
-    ranking = sorted(
-        (-score, place) for score, place in zip(scores, first_places.values(), strict=True) if score > floor
-    )
+    ranking = sorted((-score, place) for score, place in zip(scores, found, strict=True) if score > floor)
     return [place for _, place in ranking]
+
+
+def _is_plainly_answered(found: dict[int, list[str]], wanted: set[str]) -> bool:
+    """Whether one passage holds most of the question. Rare words count for more."""
+    holders = Counter(term for terms in found.values() for term in set(terms))
+    weights = {term: math.log((len(found) + 1) / (holders[term] + 0.5)) for term in wanted}
+    enough = MOST_OF_IT * sum(weights.values())
+    return any(sum(weights[term] for term in set(terms)) > enough for terms in found.values())
 
 
 def _with_neighbours(matches: list[int]) -> list[int]:

@@ -34,7 +34,7 @@ def fit_attachments(turn: Turn, writer: Writer, instructions: str) -> Iterator[E
         elif whole:
             file = yield from _read_in_parts(file, characters, MAX_PARTS // too_long or 1, turn, writer)
         else:
-            file = _cut(file, turn, characters)
+            file = _cut(file, turn, characters, for_detail=True)
         turn.attachments[index] = file
 
 
@@ -52,8 +52,8 @@ def shrink_attachments(turn: Turn) -> bool:
     return turn.attachments != before
 
 
-def _cut(file: Attachment, turn: Turn, characters: int) -> Attachment:
-    passages = shorten(file.text, turn.message, characters)
+def _cut(file: Attachment, turn: Turn, characters: int, for_detail: bool = False) -> Attachment:
+    passages = shorten(file.text, turn.message, characters, for_detail=for_detail)
     return replace(file, shown=passages, characters_read=len(passages))
 
 

@@ -70,3 +70,20 @@ def test_following_the_marks_reads_the_whole_text():
 def test_an_excerpt_says_when_there_is_nothing_to_show():
     assert excerpt(filler(50), "zebra", 500) == "The text holds none of those words."
     assert excerpt("abc", 9, 500) == "The text ends at position 3."
+
+
+def test_a_detail_that_is_plainly_answered_keeps_every_match_and_what_follows_but_no_samples():
+    agenda = "The walnut desk agenda:\n" + filler(20, "- Item {} is short of ink and paper.\n")
+    text = filler(3000) + agenda + filler(3000) + "A walnut desk was sold.\n" + filler(3000)
+    shown = shorten(text, "What is the walnut desk agenda?", 12_000, for_detail=True)
+    assert all(line in shown for line in [*agenda.splitlines(), "A walnut desk was sold."])
+    assert len(GAP.findall(shown)) == 3
+    assert len(shown) < 5000
+
+
+@pytest.mark.parametrize(
+    ("lines", "question"), [(3000, "How expensive was that wooden desk?"), (3000, ""), (200, "The walnut desk?")]
+)
+def test_a_detail_keeps_the_samples_if_they_may_hold_the_answer(lines, question):
+    text = filler(lines) + "A walnut desk was sold.\n" + filler(lines)
+    assert shorten(text, question, 12_000, for_detail=True) == shorten(text, question, 12_000)
