@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import re
 import sys
-from contextlib import closing
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,9 +15,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from desktop.cli.tools import Toolkits
-from engine.errors import ChainringError
+from engine.errors import ChainringError, Stopped
 
 if TYPE_CHECKING:
+    from engine.backends.scheduler import Scheduler
     from engine.events import Event
     from engine.turn import Call, Turn
 
@@ -40,10 +43,11 @@ def ask(
     text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == "-" else text
     with closing(Workspace(ToolRegistry(tools or (), only=bool(tools)))) as workspace:
         chain = workspace.chain(model, assistant)
-        workspace.tools.load()
-        conversation = Conversation(workspace.store)
-        files = [workspace.read_attachment(path, StopToken()) for path in attach or ()]
-        turn = conversation.ask(text, files, assistant and workspace.assistants.get(assistant).name)
+        with _loading_meanwhile(chain.model):
+            workspace.tools.load()
+            conversation = Conversation(workspace.store)
+            files = [workspace.read_attachment(path, StopToken()) for path in attach or ()]
+            turn = conversation.ask(text, files, assistant and workspace.assistants.get(assistant).name)
         with closing(chain.run_to_end(conversation, StopToken(), lambda call: yes or _confirm(call))) as events:
             for event in events:
                 _show(event, with_text=not as_json)
@@ -54,6 +58,26 @@ def ask(
         typer.echo(json.dumps(_report(turn, conversation.id), ensure_ascii=False, indent=2))
     if turn.error:
         raise ChainringError(turn.error)
+
+
+@contextmanager
+def _loading_meanwhile(model: Scheduler) -> Iterator[None]:
+    """A load that has begun runs on after the block. If it fails, the turn tries again and explains."""
+    from engine.backends.scheduler import Priority
+    from engine.stop import StopToken
+
+    def load() -> None:
+        with suppress(ChainringError, Stopped):
+            if model.can_read_ahead(stop):
+                model.ready(stop, Priority.IDLE)
+
+    stop, thread = StopToken(), threading.Thread(target=load, name="load the model")
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.stop()
+        thread.join()
 
 
 def _show(event: Event, with_text: bool) -> None:

@@ -84,3 +84,12 @@ def test_a_call_that_was_put_off_is_not_reported(tmp_path, monkeypatch):
 def test_what_is_being_loaded_is_named(capsys):
     _show(Working("loading", detail="Downloading the search model"), with_text=True)
     assert capsys.readouterr().err == "Downloading the search model…\n"
+
+
+def test_the_model_loads_while_the_toolkits_do(tmp_path, monkeypatch):
+    mark, backend = tmp_path / "loading", script(monkeypatch, "Hello.")
+    waiting = f"import os, time\nwhile not os.path.exists({str(mark)!r}):\n    time.sleep(0.01)\ndef greet(): pass"
+    (tmp_path / "slow.py").write_text(waiting, encoding="utf-8")
+    backend.is_local = lambda stop: True
+    backend.load = lambda stop: mark.touch() or backend.info
+    assert ask("Hi", "--tools", str(tmp_path / "slow.py")).stdout == "Hello.\n"
