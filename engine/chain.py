@@ -109,8 +109,13 @@ class Chain:
         yield from (turn_notice(turn, notice) for notice in self.notices if notice not in turn.notices)
         if turn.steps and not turn.steps[-1].calls:
             turn.steps.pop()  # a reply that was cut off is written again
+        executor = Executor(conversation, tools, stop)
+
+        def begin_read(call: Call) -> Call:
+            return executor.begin_read(self._with_origin(call))
+
         while not turn.steps or turn.steps[-1].calls:
-            if waiting := (yield from Executor(conversation, tools, stop).settle()):
+            if waiting := (yield from executor.settle()):
                 return waiting
             if writer is None:
                 info = yield from self.model.load(stop, self.priority)
@@ -119,8 +124,11 @@ class Chain:
                 )
                 yield from fit_attachments(turn, writer, self.instructions)
             yield from fit_results(turn, writer.info.context_length)
-            yield from Responder(turns, tools, writer, self.settings, self.instructions).step()
+            yield from Responder(turns, tools, writer, self.settings, self.instructions, begin_read).step()
             for call in turn.steps[-1].calls:
-                turn.update_call(replace(call, foreign=self.is_foreign(call.source)))
+                turn.update_call(self._with_origin(call))
             conversation.save()
         return None
+
+    def _with_origin(self, call: Call) -> Call:
+        return replace(call, foreign=self.is_foreign(call.source))

@@ -1,6 +1,6 @@
 """Approving and running a step's calls."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from queue import SimpleQueue
@@ -27,6 +27,17 @@ class Executor:
     def __init__(self, conversation: Conversation, tools: ToolSource, stop: StopToken) -> None:
         self._conversation, self._tools, self._stop = conversation, tools, stop
         self._turn = conversation.last
+        self._begun: set[str] = set()  # ids
+        self._finished: SimpleQueue[Call] = SimpleQueue()
+
+    def begin_read(self, call: Call) -> Call:
+        """Start a read that needs no approval, while the model writes the next call. `settle` takes its result."""
+        tool = self._tools.enabled().get(call.name)
+        is_read = call.state.is_open and not call.effect.may_change and not isinstance(tool, AssistantTool)
+        if tool and is_read and self._clear(call, tool).state is CallState.APPROVED:
+            call = replace(call, state=CallState.RUNNING)
+            self._start(call, tool)
+        return call
 
     def settle(self) -> Generator[Event, None, Call | None]:
         """Run the open calls. Returns the one that waits for approval, if one does."""
@@ -42,11 +53,17 @@ class Executor:
         return None
 
     def _settle_together(self, calls: Sequence[Call], enabled: ChatToolKit) -> Generator[Event, None, Call | None]:
-        cleared = [self._turn.update_call(self._clear(call, enabled.get(call.name))) for call in calls]
-        self._stop.raise_if_stopped()
+        new = [call for call in calls if call.id not in self._begun]
+        cleared = [self._turn.update_call(self._clear(call, enabled.get(call.name))) for call in new]
         ready = [replace(call, state=CallState.RUNNING) for call in cleared if call.state is CallState.APPROVED]
         yield from (CallFinished(call) for call in cleared if not call.state.is_open)
-        yield from self._run([(call, tool) for call in ready if (tool := enabled.get(call.name))])
+        self._start_all([(call, tool) for call in ready if (tool := enabled.get(call.name))])
+        while self._begun:
+            done = self._turn.update_call(self._finished.get())
+            self._begun.remove(done.id)
+            self._conversation.save()
+            yield CallFinished(done)
+        self._stop.raise_if_stopped()
         return next((call for call in cleared if call.state is CallState.WAITING), None)
 
     def _clear(self, call: Call, tool: ChatTool | None) -> Call:
@@ -67,7 +84,7 @@ class Executor:
             return replace(call, state=CallState.WAITING, reason="You chose to be asked every time")
         return replace(call, state=CallState.APPROVED)
 
-    def _run(self, ready: Sequence[tuple[Call, ChatTool]]) -> Iterator[Event]:
+    def _start_all(self, ready: Sequence[tuple[Call, ChatTool]]) -> None:
         if not ready:
             return
         self._stop.raise_if_stopped()
@@ -79,14 +96,12 @@ class Executor:
             for call, _ in ready:
                 self._turn.update_call(replace(call, state=CallState.APPROVED))
             raise
-        finished: SimpleQueue[Call] = SimpleQueue()
         for call, tool in ready:
-            start_call(call, tool, self._conversation.users_turns, self._stop, finished.put)
-        for _ in ready:
-            done = self._turn.update_call(finished.get())
-            self._conversation.save()
-            yield CallFinished(done)
-        self._stop.raise_if_stopped()
+            self._start(call, tool)
+
+    def _start(self, call: Call, tool: ChatTool) -> None:
+        self._begun.add(call.id)
+        start_call(call, tool, self._conversation.users_turns, self._stop, self._finished.put)
 
 
 def _just_made(call: Call, turn: Turn) -> Call | None:

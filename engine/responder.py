@@ -1,6 +1,6 @@
 """One step of a turn: offer tools, get the model's response, and vet the calls in it."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
 from engine.backends.base import GenerationError, PromptTooLong, Proposal
@@ -28,7 +28,7 @@ from engine.events import (
 from engine.settings import Settings
 from engine.tools.source import ToolSource
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import Step, Turn
+from engine.turn import Call, CallState, Turn
 from engine.vetting import vet
 
 ATTEMPTS = 3  # at one response
@@ -40,37 +40,41 @@ def style_for(writer: Writer, settings: Settings, instructions: str, call_odds: 
 
 
 class Responder:
+    """`begin_read` gets a call as soon as it is written, and returns it as running if it could start."""
+
     def __init__(
-        self, turns: list[Turn], tools: ToolSource, writer: Writer, settings: Settings, instructions: str
+        self,
+        turns: list[Turn],
+        tools: ToolSource,
+        writer: Writer,
+        settings: Settings,
+        instructions: str,
+        begin_read: Callable[[Call], Call] = lambda call: call,
     ) -> None:
         self._turns, self._turn, self._tools, self._writer = turns, turns[-1], tools, writer
-        self._settings, self._instructions = settings, instructions
+        self._settings, self._instructions, self._begin_read = settings, instructions, begin_read
+        self._enabled = tools.enabled()
         self._thresholds = load_thresholds(writer.info.fingerprint)
 
     def step(self) -> Iterator[Event]:
-        turns, turn, writer = self._turns, self._turn, self._writer
-        enabled = self._tools.enabled()
+        turns, turn, writer, enabled = self._turns, self._turn, self._writer, self._enabled
         yield from prepare_picking(turn, enabled, self._settings, writer.stop)
         turn.tools_enabled, taken = len(enabled), len(turn.steps)
         try:
             yield Working("reading", writer.info.device)
-            offered, style = yield from self._begin(enabled)
+            offered, style = yield from self._begin()
             step = turn.steps[-1]
             yield ToolsOffered(tuple(turn.offered), len(enabled))
-            proposals = yield from self._respond(step, offered, style)
+            step.calls = yield from self._respond(style, offered)
+            yield ResponseEnded(step.text)
         except BaseException:
-            turn.steps[taken:] = [begun for begun in turn.steps[taken:] if begun.text.strip()]
+            turn.steps[taken:] = [begun for begun in turn.steps[taken:] if begun.text.strip() or begun.calls]
             raise
         if writer.ending:
             step.context_used = turn.timings.context_used = writer.ending.context_used
             turn.timings.context_length = writer.info.context_length
             if writer.ending.cut_short:
                 yield turn_notice(turn, "The reply filled the model's context and was cut off. Ask it to go on.")
-        if proposals and is_stuck(turn.steps[:-1]):
-            yield turn_notice(turn, "The model kept asking for tools without an answer. Try a simpler request.")
-            return
-        # Made anew, since making room may have shortened what the model saw.
-        step.calls = vet(proposals, turn, enabled, Evidence(turns, self._instructions, enabled))
         if step.calls and all(call.held for call in step.calls):
             step.context_used = 0  # it counts a response that the prompt leaves out
         if not any(earlier.calls for earlier in turns[-2:-1]) and was_only_conversation(turn, enabled):
@@ -78,11 +82,10 @@ class Responder:
         for call in step.calls:
             yield CallProposed(call) if call.state.is_open else CallFinished(call)
 
-    def _begin(self, enabled: ChatToolKit) -> Generator[Event, None, tuple[ChatToolKit, Style]]:
+    def _begin(self) -> Generator[Event, None, tuple[ChatToolKit, Style]]:
         """Add a step for the first thing on the agenda that the model would take up."""
-        turns, turn, writer = self._turns, self._turn, self._writer
-        evidence = Evidence(turns, self._instructions, enabled)
-        for due in list(next_steps(turn, enabled, evidence)) if turn.steps else [Next("")]:
+        turns, turn, writer, enabled = self._turns, self._turn, self._writer, self._enabled
+        for due in list(next_steps(turn, enabled, self._evidence)) if turn.steps else [Next("")]:
             offered = self._offer(due, enabled)
             step = begin_step(turns, offered, enabled)
             # Told to answer, a model that could have gone on by itself would stop short.
@@ -111,20 +114,19 @@ class Responder:
             names += pick_tools(self._turns, enabled, self._tools.pinned(), self._instructions, self._thresholds)
         return enabled.select(name for name in names if name in enabled)
 
-    def _respond(self, step: Step, offered: ChatToolKit, style: Style) -> Generator[Event, None, list[Proposal]]:
-        writer = self._writer
+    def _respond(self, style: Style, offered: ChatToolKit) -> Generator[Event, None, list[Call]]:
+        writer, step = self._writer, self._turn.steps[-1]
         yield ResponseStarted()
         attempts = 0
         while True:
             try:
-                proposals = yield from _recording(style.respond(self._turns, offered), self._turn)
-                if not proposals and not step.text.strip():
-                    raise GenerationError("The model gave an empty reply. Try again, or reword the message.")
-                yield ResponseEnded(step.text)
-                return proposals
+                with closing(style.respond(self._turns, offered)) as response:
+                    return (yield from self._record(response))
             except PromptTooLong:
                 yield from ContextKeeper(self._turns, writer, style).make_room()
             except GenerationError:
+                if step.calls:  # reads that have begun; the model goes on from their results
+                    return step.calls
                 attempts += 1
                 if attempts == ATTEMPTS or step.text:  # text that was shown cannot be taken back
                     raise
@@ -132,21 +134,34 @@ class Responder:
                 writer.stop.sleep(0.2 * attempts)
                 writer.info = yield from writer.model.load(writer.stop, writer.priority)
 
-
-def _recording(response: Response, turn: Turn) -> Generator[Event, None, list[Proposal]]:
-    step = turn.steps[-1]
-    with closing(response):
-        while True:
-            try:
-                delta = next(response)
-            except StopIteration as end:
-                proposals: list[Proposal] = end.value
-                return proposals
-            if isinstance(delta, TextDelta):
-                step.text += delta.text
+    def _record(self, response: Response) -> Generator[Event, None, list[Call]]:
+        turn, step = self._turn, self._turn.steps[-1]
+        calls: list[Call] = []
+        for part in response:
+            if isinstance(part, Proposal):
+                if is_stuck(turn.steps[:-1]):
+                    yield turn_notice(turn, "The model kept asking for tools without an answer. Try a simpler request.")
+                    return []
+                if not (call := vet(part, calls, turn, self._enabled, self._evidence)):
+                    break  # a model that has begun to pad only goes on padding
+                all_have_begun = len(calls) == len(step.calls)  # or this one must wait for its place
+                calls.append(self._begin_read(call) if all_have_begun else call)
+                if calls[-1].state is CallState.RUNNING:
+                    step.calls.append(calls[-1])
+                continue
+            if isinstance(part, TextDelta):
+                step.text += part.text
             else:
-                step.thinking += delta.text
-            yield delta
+                step.thinking += part.text
+            yield part
             if is_looping(step.text):
                 yield turn_notice(turn, "The model kept repeating itself, so the reply was ended. Try rewording.")
-                return []
+                return step.calls
+        if not calls and not step.text.strip():
+            raise GenerationError("The model gave an empty reply. Try again, or reword the message.")
+        return calls
+
+    @property
+    def _evidence(self) -> Evidence:
+        """Made anew each time, since making room may shorten what the model sees."""
+        return Evidence(self._turns, self._instructions, self._enabled)

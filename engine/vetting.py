@@ -22,14 +22,15 @@ FORCED_CALL = 0.02
 WILD_VALUE = 0.1
 
 
-def vet(proposals: Sequence[Proposal], turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> list[Call]:
-    calls: list[Call] = []
-    for proposal in proposals:
-        follows_another = any(call.name != proposal.name for call in calls)
-        call = _vet(proposal, turn, enabled.get(proposal.name), evidence, follows_another)
-        if not calls or _is_sure(proposal, call) or _is_asked_for(call, calls, turn, enabled):
-            calls.append(replace(call, tentative=call.held and (proposal.chance or 1) < TENTATIVE_CALL))
-    return calls
+def vet(
+    proposal: Proposal, before: Sequence[Call], turn: Turn, enabled: ChatToolKit, evidence: Evidence
+) -> Call | None:
+    """None if it only pads the calls `before` it in the same response."""
+    follows_another = any(call.name != proposal.name for call in before)
+    call = _vet(proposal, turn, enabled.get(proposal.name), evidence, follows_another)
+    if not before or _is_sure(proposal, call) or _is_asked_for(call, before, turn, enabled):
+        return replace(call, tentative=call.held and (proposal.chance or 1) < TENTATIVE_CALL)
+    return None
 
 
 def reject(call: Call, reason: str) -> Call:

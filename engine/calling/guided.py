@@ -1,13 +1,13 @@
 """The guided style: the model writes freely, and a call that it opens is constrained to the offered tools."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import takewhile
 
-from engine.backends.base import GenerationError, Message, PromptTooLong, Proposal, Request
+from engine.backends.base import GenerationError, Message, Piece, PromptTooLong, Proposal, Request
 from engine.calling.certainty import with_certainty
 from engine.calling.grammar import NO_TOOL, call_schema
-from engine.calling.loose import parse_calls
+from engine.calling.loose import calls_so_far, parse_calls
 from engine.calling.prompt import GuidedPrompt
 from engine.calling.reply import ReplyReader
 from engine.calling.style import Response, Sampling
@@ -15,6 +15,8 @@ from engine.calling.wording import neutralise, say
 from engine.calling.writer import Writer
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Step, Turn
+
+Proposals = Generator[Proposal, None, None]
 
 
 class GuidedStyle:
@@ -37,11 +39,10 @@ class GuidedStyle:
         messages = self.messages(turns)
         odds = self._first_odds(messages) if any(turn.tools_enabled for turn in turns) else {}
         if len(offered) and self.call_odds(odds) > self._sampling.call_odds:
-            calls = self._constrained_calls(messages, "", offered)
-            if not all(_just_ran(call, turns[-1]) for call in calls):
-                return calls
+            if (yield from _unless_just_ran(self._constrained_calls(messages, "", offered), turns[-1])):
+                return
             offered = ChatToolKit()
-        return (yield from self._write_freely(turns, messages, self._opening(odds, turns[-1].steps[-1]), offered))
+        yield from self._write_freely(turns, messages, self._opening(odds, turns[-1].steps[-1]), offered)
 
     def call_odds(self, odds: Mapping[str, float]) -> float:
         """Prose has many first words and a call has one, so the likeliest token alone would favour the call."""
@@ -79,26 +80,57 @@ class GuidedStyle:
             else:
                 rest, calls = reader.finish()
                 yield from rest
-                return self._whole(calls)
-        calls = self._constrained_calls(messages, step.text, offered) if len(offered) else []
-        if step.text.strip():
-            return [] if all(_just_ran(call, turns[-1]) for call in calls) else calls
-        return calls or [Proposal(NO_TOOL, {})]
+                if calls:
+                    self._refuse_if_cut_short()
+                yield from calls
+                return
+        with closing(self._constrained_calls(messages, step.text, offered)) as proposals:
+            if step.text.strip():
+                yield from _unless_just_ran(proposals, turns[-1])
+            else:
+                yield next(proposals, Proposal(NO_TOOL, {}))
+                yield from proposals
 
-    def _constrained_calls(self, messages: tuple[Message, ...], prose: str, offered: ChatToolKit) -> list[Proposal]:
+    def _constrained_calls(self, messages: tuple[Message, ...], prose: str, offered: ChatToolKit) -> Proposals:
+        if not len(offered):
+            return
         family = self._info.family
         opening = neutralise(prose, self._info) + family.call_opening
         request = Request(messages, opening, call_schema(list(offered), family), weigh=self._info.can_weigh)
-        pieces = list(self._writer.write(request))
-        calls = self._whole(parse_calls("".join(piece.text for piece in pieces), ()))
-        if not calls:
-            raise GenerationError("The model began a call and did not finish it. Try again, or reword the message.")
-        return [call for call in with_certainty(calls, pieces) if call.name != NO_TOOL]
+        pieces: list[Piece] = []
+        text, given = "", 0
 
-    def _whole(self, calls: list[Proposal]) -> list[Proposal]:
-        if calls and self._writer.ending and self._writer.ending.cut_short:
+        def weighed(calls: list[Proposal]) -> list[Proposal]:
+            return [call for call in with_certainty(calls, pieces)[given:] if call.name != NO_TOOL]
+
+        with closing(self._writer.write(request)) as written:
+            for piece in written:
+                pieces.append(piece)
+                text += piece.text
+                if "}" in piece.text and (calls := calls_so_far(text))[given:]:
+                    yield from weighed(calls)
+                    given = len(calls)
+        self._refuse_if_cut_short()
+        if not (calls := parse_calls(text, ())):
+            raise GenerationError("The model began a call and did not finish it. Try again, or reword the message.")
+        yield from weighed(calls)
+
+    def _refuse_if_cut_short(self) -> None:
+        if self._writer.ending and self._writer.ending.cut_short:
             raise GenerationError(say("call_cut_short"))
-        return calls
+
+
+def _unless_just_ran(proposals: Proposals, turn: Turn) -> Generator[Proposal, None, bool]:
+    """All of the calls, or none if each is a repeat. Returns whether any was passed on."""
+    with closing(proposals):
+        repeats = []
+        for proposal in proposals:
+            repeats.append(proposal)
+            if not _just_ran(proposal, turn):
+                yield from repeats
+                yield from proposals
+                return True
+    return False
 
 
 def _just_ran(proposal: Proposal, turn: Turn) -> bool:

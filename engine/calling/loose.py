@@ -51,6 +51,12 @@ def parse_calls(text: str, names: Collection[str]) -> list[Proposal]:
     return _python_calls(text, names) or _json_calls(text, names)
 
 
+def calls_so_far(text: str) -> list[Proposal]:
+    """Of JSON that is still being written. Empty unless its last brace closes a call."""
+    closing = "]" if text.lstrip().startswith("[") else ""
+    return parse_calls(text[: text.rfind("}") + 1] + closing, ())
+
+
 def _agree(text: str, start: str) -> bool:
     return text.startswith(start) or start.startswith(text)
 

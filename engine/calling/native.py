@@ -1,6 +1,7 @@
 """The native style: the server renders the tools and parses the calls."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 from engine.backends.base import GenerationError, Message, Proposal, Request
@@ -43,21 +44,22 @@ class NativeStyle:
             self.messages(turns), tools=tools, temperature=self._sampling.temperature, top_p=self._sampling.top_p
         )
         reader = ReplyReader(self._writer.info.family.markers, turns[-1].offered)
-        calls: list[Proposal] = []
-        for piece in self._writer.write(request):
-            calls += piece.calls
-            if piece.thinking:
-                yield ThinkingDelta(piece.thinking)
-            yield from reader.feed(piece.text)
+        has_called = False
+        with closing(self._writer.write(request)) as pieces:
+            for piece in pieces:
+                if piece.thinking:
+                    yield ThinkingDelta(piece.thinking)
+                yield from reader.feed(piece.text)
+                yield from piece.calls
+                has_called |= bool(piece.calls)
         rest, missed_by_server = reader.finish()
         yield from rest
-        calls += missed_by_server
         step = turns[-1].steps[-1]
-        if not calls and not step.text.strip():
-            calls = reader.calls_in_thinking(step.thinking)
-        if calls and self._writer.ending and self._writer.ending.cut_short:
+        if not (has_called or missed_by_server or step.text.strip()):
+            missed_by_server = reader.calls_in_thinking(step.thinking)
+        if (has_called or missed_by_server) and self._writer.ending and self._writer.ending.cut_short:
             raise GenerationError(say("call_cut_short"))
-        return calls
+        yield from missed_by_server
 
     def _turn(self, turn: Turn) -> Iterator[Message]:
         for index, step in enumerate(turn.steps):

@@ -10,7 +10,7 @@ from engine.calling.thresholds import EVEN_ODDS
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Turn
 
-Response = Generator[Delta, None, list[Proposal]]
+Response = Generator[Delta | Proposal, None, None]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Style(Protocol):
         """Whether the model would begin that step with a call. True where there is no telling."""
 
     def respond(self, turns: Sequence[Turn], offered: ChatToolKit) -> Response:
-        """Stream that step's visible text, and return the calls that the model asks for."""
+        """Stream that step's visible text, and each call as soon as it is complete."""
 
 
 def in_context(turns: Sequence[Turn]) -> Sequence[Turn]:
