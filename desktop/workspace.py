@@ -56,6 +56,10 @@ class Workspace:
             self._runs = self._runs or Runs(self.store, self._chain_of_job)
             return self._runs
 
+    def has_runs(self) -> bool:
+        """Quick, and imports nothing."""
+        return bool(self.store.database.read("SELECT 1 FROM runs LIMIT 1"))
+
     def export_run(self, run_id: str, path: Path | str) -> None:
         """To .csv, .xlsx or .jsonl. Blocks."""
         from toolkits.sheets import export_run
