@@ -1,151 +1,111 @@
-"""The model's cache holds one conversation. This sets others aside, in memory and on disk, and brings them back."""
+"""Which conversations the cache holds. Each request gets a sequence that begins with as much of it as is at hand."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import psutil
-
-from engine.backends.base import Message, Request, shared_length
-from engine.backends.llama.context_files import (
-    PREFIXES,
-    Context,
-    make_folder,
-    read_context,
-    short_hash,
-    tokens_in,
-    write_context,
-)
+from engine.backends.base import Request, shared_length
+from engine.backends.llama.cache import Sequence
 from engine.backends.llama.model import LoadedModel
+from engine.backends.llama.shelf import WORTH_COPYING, Shelf, outgrown_file
 
-MEMORY_LIMIT = 2_000_000_000  # bytes, and never more than half of what is free
-MOST_IN_MEMORY = 6
-WORTH_COPYING = 32  # tokens; fewer are simply read again
-WORTH_WRITING = 128  # tokens that a chat's file lacks
-QUIET_SECONDS = 20.0  # without a request, before anything is written
-SECONDS_BETWEEN_WRITES = 300.0
+HOLD_SECONDS = 0.5  # for a row's next generation to arrive in, before another row may take its cells
+REPLY_HEADER = 8  # tokens at the end of a prompt, which a template may write differently once the reply is there
 
 
 class Contexts:
     def __init__(self, model: LoadedModel) -> None:
-        self._model = model
-        self._aside: list[Context] = []  # the last used comes last
-        self._unwritten: dict[Path, Context] = {}  # those of them that are due on disk
-        self._file: Path | None = None  # of the stored chat that the cache holds, with nothing else after it
-        self._wanted: int | None = None  # how much of the cache is worth keeping, if not all
-        self._prefix: tuple[Path, list[int]] | None = None  # the latest stored chat's, and the folder for it
-        self._next_write = 0.0
-        self._writer = ThreadPoolExecutor(1)
+        self._model, self._cache = model, model.cache
+        self.shelf = Shelf(model)
 
-    def switch_to(self, prompt: list[int], request: Request) -> int:
-        """Fill the cache with the longest start of the prompt that is at hand, and say how many tokens that is."""
-        model, folder = self._model, request.chat_folder
-        file = folder / model.cache_key if folder and not (request.passing or request.read_only) else None
-        wanted = len(model.cached) if self._wanted is None else self._wanted
-        shared = shared_length(model.cached, prompt)
-        better = self._better_start(prompt, shared, folder)
-        changes_hands = self._file is not None and self._file != file
-        # Within a conversation the last few tokens are dropped all the time, which is not worth a copy of the rest.
-        loses_much = wanted - shared >= max(WORTH_COPYING, 0 if changes_hands else wanted // 4)
-        if loses_much or (changes_hands and self._outgrew_file()):
-            self._set_aside()
-        if better:
-            model.restore(better)
-        kept = model.rewind_for(prompt)
-        self._file, self._wanted = file, min(wanted, kept) if request.passing else None
+    def nearest(self, prompt: list[int]) -> Sequence:
+        return max(self._cache.sequences, key=lambda sequence: (sequence.reach(prompt), sequence.used_at))
+
+    def take(self, prompt: list[int], request: Request) -> Sequence:
+        """It holds a start of the prompt and nothing else, and is the caller's until `release`."""
+        folder = request.chat_folder
+        is_stored = not (request.passing or request.read_only or request.background)
+        file = folder / self._model.cache_key if folder and is_stored else None
+        self._bring_back(prompt, request)
+        sequence = source = self.nearest(prompt)
+        kept = source.reach(prompt)
+        if source.file not in (None, file) or not _may_overwrite(source, kept, request.background):
+            sequence = self._least_needed()
+            if sequence.background and request.background:
+                sequence.wanted = 0  # what rows have in common stays
+            self._vacate(sequence, kept if sequence is source else 0)
+            if sequence is not source:
+                self._cache.share(source, sequence, kept)
+        self._cache.forget_after(sequence, kept)
+        sequence.wanted = min(_wanted(source), kept) if request.passing else None
+        sequence.busy, sequence.background, sequence.prompt_length = True, request.background, len(prompt)
         if file:
-            self._note_prefix(prompt, request.messages[0], file.parent.with_name(PREFIXES))
-            make_folder(file.parent)
-        return kept
+            for other in self._cache.sequences:
+                if other.file == file and other is not sequence:  # the chat has moved on
+                    other.file, other.wanted = None, 0
+            self.shelf.note_chat(file.parent, request.messages[0])
+        sequence.file = file
+        return sequence
 
-    @property
-    def patience(self) -> float | None:
-        """How long to wait for a request before calling `write`. None while there is nothing to write."""
-        if not (self._file or self._unwritten or self._prefix):
-            return None
-        return max(QUIET_SECONDS, self._next_write - time.monotonic())
+    def release(self, sequence: Sequence) -> None:
+        sequence.busy, sequence.used_at = False, time.monotonic()
 
-    def write(self) -> None:
-        """Only the copying happens here. The disk is left to a thread."""
-        if self._outgrew_file():
-            self._set_aside()
-        self._write_prefix()
-        if self._unwritten:
-            self._next_write = time.monotonic() + SECONDS_BETWEEN_WRITES
-        for file, context in self._unwritten.items():
-            self._writer.submit(write_context, file, context)
-        self._file, self._unwritten = None, {}
+    def continues_a_row(self, prompt: list[int]) -> bool:
+        return any(
+            sequence.background and _may_overwrite(sequence, shared_length(sequence.tokens, prompt), background=True)
+            for sequence in self._cache.sequences
+            if sequence.tokens
+        )
 
-    def close(self) -> None:
-        self.write()
-        self._writer.shutdown()
+    def spare_cells(self, beside: list[int]) -> int:
+        """Those that `make_room` could free without harm to a row in progress, if these cells are to stay too."""
+        in_use = [sequence.cells for sequence in self._cache.sequences if sequence.busy or _is_held(sequence)]
+        return self._cache.size - len(set(beside).union(*in_use))
 
-    def _better_start(self, prompt: list[int], shared: int, folder: Path | None) -> Context | None:
-        if len(prompt) - shared < WORTH_COPYING:
-            return None
+    def make_room(self, cells: int) -> bool:
+        while self._cache.free < cells:
+            idle = [sequence for sequence in self._cache.sequences if sequence.tokens and not sequence.busy]
+            if not idle:
+                return False
+            self._vacate(min(idle, key=_need))
+        return True
 
-        def reach(tokens: list[int]) -> int:
-            return shared_length(tokens, prompt) - len(tokens) // 100  # copying has its price too
+    def _bring_back(self, prompt: list[int], request: Request) -> None:
+        if context := self.shelf.better_start(prompt, self.nearest(prompt).reach(prompt), request.chat_folder):
+            self._vacate(sequence := self._least_needed())
+            if self.make_room(len(context.tokens)):
+                self._cache.restore(sequence, context)
+                sequence.background, sequence.prompt_length, sequence.wanted = request.background, 0, 0
 
-        best = max(self._aside, key=lambda context: reach(context.tokens), default=None)
-        to_beat = max(shared, reach(best.tokens) if best else 0) + WORTH_COPYING
-        files = [folder / self._model.cache_key, *self._prefix_files(folder.with_name(PREFIXES))] if folder else []
-        for reached, file in sorted(((reach(tokens_in(file)), file) for file in files), reverse=True):
-            if reached >= to_beat and (context := read_context(file)):
-                return context
-        if best is None or reach(best.tokens) < shared + WORTH_COPYING:
-            return None
-        self._aside.sort(key=lambda context: context is best)
-        return best
+    def _least_needed(self) -> Sequence:
+        return min((sequence for sequence in self._cache.sequences if not sequence.busy), key=_need)
 
-    def _outgrew_file(self) -> bool:
-        cached = self._model.cached
-        return bool(self._file and len(cached) - shared_length(cached, tokens_in(self._file)) >= WORTH_WRITING)
+    def _vacate(self, sequence: Sequence, kept: int = 0) -> None:
+        """What would otherwise be lost is set aside first. Of a run's rows only the last is, for its instructions."""
+        rows = sum(other.background and bool(other.tokens) for other in self._cache.sequences)
+        lost = 0 if sequence.background and rows > 1 else self._cache.held_once(sequence.cells[kept : sequence.wanted])
+        if lost >= WORTH_COPYING or outgrown_file(sequence):
+            self.shelf.set_aside(sequence)
+        self._cache.forget_after(sequence, kept)
+        sequence.file = None
 
-    def _set_aside(self) -> None:
-        if (room := self._room_beside_copy()) < 0:
-            return
-        cached, due = self._model.cached, self._file if self._outgrew_file() else None
-        if due:
-            self._unwritten.pop(due, None)
-        self._aside = [
-            context
-            for context in self._aside
-            if len(context.tokens) - shared_length(context.tokens, cached) >= WORTH_COPYING
-            or context in self._unwritten.values()
-        ]
-        while len(self._aside) >= MOST_IN_MEMORY or sum(len(context.state) for context in self._aside) > room:
-            self._drop_oldest()
-        self._aside.append(self._model.snapshot())
-        if due:
-            self._unwritten[due] = self._aside[-1]
 
-    def _room_beside_copy(self) -> int:
-        held = sum(len(context.state) for context in self._aside)
-        return min(MEMORY_LIMIT, int(psutil.virtual_memory().available + held) // 2) - self._model.state_size
+def _wanted(sequence: Sequence) -> int:
+    return len(sequence.tokens) if sequence.wanted is None else sequence.wanted
 
-    def _drop_oldest(self) -> None:
-        oldest = self._aside.pop(0)
-        for file in [file for file, context in self._unwritten.items() if context is oldest]:
-            self._writer.submit(write_context, file, self._unwritten.pop(file))
 
-    def _note_prefix(self, prompt: list[int], first: Message, folder: Path) -> None:
-        if first.role == "system":  # under another role, the user's first message is part of it
-            alone = self._model.prompt_tokens(Request((first, Message("user", ""))))
-            self._prefix = folder, prompt[: shared_length(alone, prompt)]
+def _may_overwrite(sequence: Sequence, kept: int, background: bool) -> bool:
+    if sequence.busy or sequence.background != background:
+        return False
+    if background:  # rows differ only in their last part, so anything less would be another row's
+        return kept >= sequence.prompt_length - REPLY_HEADER
+    # Within a conversation the last few tokens are dropped all the time, which is not worth keeping them.
+    return _wanted(sequence) - kept < max(WORTH_COPYING, _wanted(sequence) // 4)
 
-    def _write_prefix(self) -> None:
-        if self._prefix is None:
-            return
-        model, (folder, tokens), self._prefix = self._model, self._prefix, None
-        on_disk = max((shared_length(tokens_in(file), tokens) for file in self._prefix_files(folder)), default=0)
-        is_at_hand = model.can_rewind and model.cached[: len(tokens)] == tokens and self._room_beside_copy() >= 0
-        if len(tokens) - on_disk >= WORTH_COPYING and is_at_hand:
-            whole = model.snapshot()
-            model.forget_after(len(tokens))
-            make_folder(folder)
-            self._writer.submit(write_context, folder / f"{model.cache_key}-{short_hash(tokens)}", model.snapshot())
-            model.restore(whole)
 
-    def _prefix_files(self, folder: Path) -> list[Path]:
-        return list(folder.glob(f"{self._model.cache_key}-*"))
+def _is_held(sequence: Sequence) -> bool:
+    return sequence.background and time.monotonic() - sequence.used_at < HOLD_SECONDS
+
+
+def _need(sequence: Sequence) -> tuple[bool, bool, bool, float]:
+    """Lowest for an empty one, then for finished rows and side questions, then chats, then rows in progress."""
+    is_chat = not sequence.background and _wanted(sequence) >= WORTH_COPYING
+    return bool(sequence.tokens), _is_held(sequence), is_chat, sequence.used_at

@@ -2,75 +2,72 @@
 
 import codecs
 import threading
-from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from llguidance import LLMatcher
 from numpy.typing import NDArray
 
-from engine.backends.base import ODDS_PER_TOKEN, Ending, GenerationError, Output, Piece, PromptTooLong, Reading, Request
-from engine.backends.llama.contexts import Contexts
+from engine.backends.base import ODDS_PER_TOKEN, Ending, GenerationError, Output, Piece, PromptTooLong, Request
+from engine.backends.llama.cache import Logits
 from engine.backends.llama.model import LoadedModel
 
 TOP_K = 40
-# Small, since Send often cancels one, which is then lost. Below 64 tokens, llama.cpp would round differently.
-AHEAD_BATCH = 64
-Logits = NDArray[np.float32]
+Send = Callable[[Output | Exception], object]
 
 
-def decode(model: LoadedModel, contexts: Contexts, request: Request, cancelled: threading.Event) -> Iterator[Output]:
-    prompt = model.prompt_tokens(request)
-    room = model.info.context_length - len(prompt)
-    if room <= 0:
-        raise PromptTooLong(f"{len(prompt):,} tokens")
-    if request.read_only:
-        yield from _read_ahead(model, contexts, prompt, request, cancelled)
-        return
-    limit = min(room, request.max_tokens or room)
-    grammar = _matcher(model, request.schema) if request.schema is not None else None
-    unread = prompt[contexts.switch_to(prompt, request) :]
-    yield Reading(len(unread))
-    written, complete = 0, False
-    characters = codecs.getincrementaldecoder("utf-8")("replace")
-    random = np.random.default_rng()
+class Generation:
+    """Chooses the tokens of one reply. Having the model read them is left to the `Batcher`."""
 
-    while written < limit and not complete:
-        # Tokens that the grammar forces need no choice, so they are read in one batch with the token before.
-        tokens, odds = grammar.compute_ff_tokens()[: limit - written] if grammar else [], {}
-        if not tokens:
-            logits = model.read(unread, cancelled)
-            if logits is None:
-                break
-            unread, odds = [], _odds(model, logits) if request.weigh else {}
-            if grammar:
-                logits[np.frombuffer(grammar.compute_logit_bias(), np.uint8)[: len(logits)] == 0] = -np.inf
-            tokens = [_choose(logits, request, random)]
-            if tokens[0] in model.end_tokens:
-                complete = True
-                break
-        if grammar:
-            if not grammar.consume_tokens(tokens):
-                raise _undecodable(grammar)
-            complete = grammar.is_stopped()
-        unread += tokens
-        written += len(tokens)
-        yield Piece(characters.decode(model.text_of(tokens)), odds=odds, tokens=len(tokens))
-    yield Ending(not complete, len(prompt) + written)
+    def __init__(self, model: LoadedModel, request: Request, cancelled: threading.Event, send: Send) -> None:
+        self._model, self.request, self.cancelled, self.send = model, request, cancelled, send
+        self.tokens = model.prompt_tokens(request)  # the reply is added to them
+        self.prompt_length = len(self.tokens)
+        room = model.info.context_length - self.prompt_length
+        if room <= 0:
+            raise PromptTooLong(f"{self.prompt_length:,} tokens")
+        self.room = 0 if request.read_only else min(room, request.max_tokens or room)  # for tokens yet to be written
+        self._is_complete = False
+        self._grammar = _matcher(model, request.schema) if request.schema is not None and self.room else None
+        self._characters = codecs.getincrementaldecoder("utf-8")("replace")
+        self._random = np.random.default_rng()
 
+    @property
+    def ending(self) -> Ending:
+        return Ending(not (self._is_complete or self.request.read_only), len(self.tokens))
 
-def _read_ahead(
-    model: LoadedModel, contexts: Contexts, prompt: list[int], request: Request, cancelled: threading.Event
-) -> Iterator[Output]:
-    if model.can_rewind and model.cached[: len(prompt)] != prompt:  # any other would start again at every word
-        kept = contexts.switch_to(prompt, request)
-        yield Reading(len(prompt) - kept)
-        cuts = range(kept + AHEAD_BATCH, len(prompt) - AHEAD_BATCH + 1, AHEAD_BATCH)
-        for start, end in pairwise([kept, *cuts, len(prompt)]):
-            if model.read(prompt[start:end], cancelled) is None:
-                break
-    yield Ending(False, len(prompt))
+    def advance(self, logits: Logits | None) -> bool:
+        """Write what needs no reading, and say whether that was all. `logits` are None until `tokens` are read."""
+        if self.request.read_only:
+            return logits is not None
+        while self.room and not self._is_complete:
+            # Tokens that the grammar forces need no choice, so they are read in one batch with the token before.
+            if forced := self._grammar.compute_ff_tokens()[: self.room] if self._grammar else []:
+                self._write(forced, {})
+            elif logits is None:
+                return False
+            elif (token := _choose(self._allowed(logits), self.request, self._random)) in self._model.end_tokens:
+                self._is_complete = True
+            else:
+                self._write([token], _odds(self._model, logits) if self.request.weigh else {})
+            logits = None
+        return True
+
+    def _allowed(self, logits: Logits) -> Logits:
+        if self._grammar is None:
+            return logits
+        is_allowed = np.frombuffer(self._grammar.compute_logit_bias(), np.uint8)[: len(logits)]
+        return np.where(is_allowed, logits, np.float32(-np.inf))
+
+    def _write(self, tokens: list[int], odds: dict[str, float]) -> None:
+        if self._grammar:
+            if not self._grammar.consume_tokens(tokens):
+                raise _undecodable(self._grammar)
+            self._is_complete = self._grammar.is_stopped()
+        self.tokens += tokens
+        self.room -= len(tokens)
+        self.send(Piece(self._characters.decode(self._model.text_of(tokens)), odds=odds, tokens=len(tokens)))
 
 
 def _matcher(model: LoadedModel, schema: Mapping[str, Any]) -> LLMatcher:

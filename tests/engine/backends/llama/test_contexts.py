@@ -2,7 +2,6 @@
 
 import os
 import stat
-import threading
 from contextlib import closing
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ import pytest
 from desktop.workspace import Workspace
 from engine import ChainEngine, ChatTool, ChatToolKit
 from engine.backends import scheduler
-from engine.backends.base import Message, Reading, Request
+from engine.backends.base import Message, Request
 from engine.backends.llama.context_files import PREFIXES, chat_folder, tokens_in
 from engine.backends.scheduler import Priority
 from engine.calling.writer import Writer
@@ -54,7 +53,7 @@ def contexts(user_folder):
 
 
 def test_a_chat_is_read_once_whatever_comes_between_its_turns(engine_for, user_folder):
-    from engine.backends.llama.contexts import MOST_IN_MEMORY
+    from engine.backends.llama.shelf import MOST_IN_MEMORY
 
     engine = engine_for()
     assert read_for(engine, STORY) > 100
@@ -78,7 +77,7 @@ def test_a_chat_is_read_once_whatever_comes_between_its_turns(engine_for, user_f
 
     engine.prepare("And what is the dog")
     engine.prepare("And what is the dog like, would you say?")
-    assert read_for(engine, "And what is the dog like, would you say?") == 1
+    assert read_for(engine, "And what is the dog like, would you say?") == 0
 
     scheduler.unload_models()
     assert not (user_folder / "contexts").exists()  # the chats are not stored
@@ -91,25 +90,7 @@ def test_switching_a_tool_costs_only_the_new_turn(engine_for):
     engine.toolkit = ChatToolKit([clock])
     assert read_for(engine, "Who jumps?") < 80  # with the tool's signature, and the note on the other
     engine.prepare("Over what?")
-    assert read_for(engine, "Over what?") <= 4  # one for each stage of the response
-
-
-def test_what_was_read_ahead_survives_being_cut_short(test_model):
-    from engine.backends.llama.contexts import Contexts
-    from engine.backends.llama.decoding import AHEAD_BATCH, decode
-    from engine.backends.llama.model import LoadedModel
-
-    class AfterOneBatch(threading.Event):
-        def is_set(self):
-            return len(model.cached) >= AHEAD_BATCH
-
-    model, request = LoadedModel(test_model, 512), Request((Message("user", STORY),), read_only=True)
-    with closing(model._llama):
-        kept = Contexts(model)
-        whole, _ = decode(model, kept, request, AfterOneBatch())
-        rest, _ = decode(model, kept, request, threading.Event())
-        assert rest == Reading(whole.tokens - AHEAD_BATCH)
-        assert not any(isinstance(output, Reading) for output in decode(model, kept, request, threading.Event()))
+    assert read_for(engine, "Over what?") <= 3  # an opening at most
 
 
 def test_a_stored_chat_comes_back_from_disk_and_goes_with_its_chat(engine_for, user_folder):

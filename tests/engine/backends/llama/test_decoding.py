@@ -1,63 +1,61 @@
 import json
-import threading
 
 import pytest
 
-from engine.backends.base import GenerationError, Message, Piece, Request
+from engine.backends.base import GenerationError, Message, Request
 
-llama_cpp = pytest.importorskip("llama_cpp")
 pytestmark = [
     pytest.mark.real_model,
     pytest.mark.filterwarnings("ignore:llama_.* is deprecated:DeprecationWarning"),  # llguidance calls older names
 ]
 
-from engine.backends.llama.contexts import Contexts  # noqa: E402
-from engine.backends.llama.decoding import decode  # noqa: E402
-from engine.backends.llama.model import LoadedModel  # noqa: E402
-
 HELLO = (Message("user", "Say hello."),)
 
 
-@pytest.fixture(scope="module")
-def model(test_model):
-    model = LoadedModel(test_model, 512)
-    llama_cpp.llama_set_n_threads(model._llama.ctx, 1, 1)  # threads spin against each other on a busy machine
-    yield model
-    model._llama.close()
+def test_a_growing_prompt_is_read_only_from_where_it_grew(bench):
+    first = bench.run(Request(HELLO, max_tokens=5))
+    grown = Request((*HELLO, Message("assistant", first.text), Message("user", "Again.")), max_tokens=1)
+    assert bench.run(grown).read < len(bench.model.prompt_tokens(grown)) - first.read
 
 
-def generate(model, request):
-    reading, *pieces, ending = decode(model, Contexts(model), request, threading.Event())
-    assert all(isinstance(piece, Piece) for piece in pieces)
-    return reading, "".join(piece.text for piece in pieces), ending
+@pytest.mark.parametrize(
+    "before",
+    [{"read_only": True}, {"max_tokens": 1, "weigh": True}, {"max_tokens": 1, "schema": {"enum": [1, 2]}}],
+)
+def test_a_prompt_that_was_just_read_costs_no_pass(before, bench):
+    request = Request(HELLO, max_tokens=1, weigh=True)
+    expected = bench.run(request).outputs[1:]
+    bench.clear()
+    bench.run(Request(HELLO, **before))
+    assert (bench.run(request).outputs[1:], len(bench.passes)) == (expected, 1)
 
 
-def test_a_growing_prompt_is_read_only_from_where_it_grew(model):
-    _, text, _ = generate(model, Request(HELLO, max_tokens=5))
-    grown = Request((*HELLO, Message("assistant", text), Message("user", "Again.")), max_tokens=1)
-    assert generate(model, grown)[0].tokens < len(model.prompt_tokens(grown)) - len(model.prompt_tokens(Request(HELLO)))
-    assert generate(model, grown)[0].tokens == 1
-
-
-def test_forced_tokens_are_read_in_one_batch(model, monkeypatch):
-    forced, read, batches = "a long and quite unlikely name, 日本語 🙂", model.read, []
-    monkeypatch.setattr(model, "read", lambda tokens, cancelled: batches.append(tokens) or read(tokens, cancelled))
+def test_forced_tokens_are_read_in_one_batch(bench):
+    forced = "a long and quite unlikely name, 日本語 🙂"
     properties = {"first": {"type": "boolean"}, "name": {"const": forced}, "last": {"type": "boolean"}}
     schema = {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-    _, text, ending = generate(model, Request(HELLO, schema=schema, temperature=1.5))
-    assert (json.loads(text)["name"], ending.cut_short) == (forced, False)
-    assert any(forced.encode() in model.text_of(batch) for batch in batches)
+    reply = bench.run(Request(HELLO, schema=schema, temperature=1.5))
+    assert (json.loads(reply.text)["name"], reply.outputs[-1].cut_short) == (forced, False)
+    assert any(forced.encode() in bench.model.text_of(tokens) for (tokens,) in bench.passes)
 
 
-def test_a_schema_that_does_not_compile_is_a_message(model):
-    with pytest.raises(GenerationError, match="cannot be decoded"):
-        generate(model, Request(HELLO, schema={"$ref": "#/nowhere"}))
+def test_a_schema_that_does_not_compile_is_a_message(bench):
+    (error,) = bench.run(Request(HELLO, schema={"$ref": "#/nowhere"})).outputs
+    assert isinstance(error, GenerationError)
+    assert "cannot be decoded" in str(error)
+
+
+def test_long_tokens_keep_their_text(model):
+    text = "#" + "-" * 200 + "\n" + " " * 200
+    tokens = model.prompt_tokens(Request((Message("user", text),)))
+    assert max(len(model.text_of([token])) for token in tokens) > 32
+    assert text.encode() in model.text_of(tokens)
 
 
 @pytest.mark.parametrize(("in_template", "in_settings"), [(True, True), (True, False), (False, True), (False, False)])
 def test_the_first_token_comes_once_if_anything_asks_for_it(in_template, in_settings, model, monkeypatch):
     template = "{{ bos_token }}" * in_template + "{{ messages[0].content }}"
     monkeypatch.setattr(model, "_formatter", model.formatter(template))
-    monkeypatch.setattr(llama_cpp, "llama_vocab_get_add_bos", lambda vocabulary: in_settings)
+    monkeypatch.setattr(model._weights, "add_bos_token", lambda: in_settings)
     first = b"<|im_start|>" if in_template or in_settings else b""
     assert model.text_of(model.prompt_tokens(Request(HELLO))) == first + b"Say hello."

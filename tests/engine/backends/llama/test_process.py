@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
@@ -42,6 +43,24 @@ def test_stop_abandons_a_prompt_and_leaves_the_cache_right(backend):
             with pytest.raises(Stopped):
                 list(outputs)
     assert [output for output in backend.generate(HELLO, StopToken()) if isinstance(output, Piece)] == expected
+
+
+def test_threads_get_their_own_replies_and_one_can_stop_alone(backend):
+    def write(word):
+        request = Request(HELLO.messages, schema={"enum": [f"{word} a", f"{word} b"]}, background=True)
+        return "".join(output.text for output in backend.generate(request, StopToken()) if isinstance(output, Piece))
+
+    stop, words = StopToken(), ["north", "south", "east", "west"]
+    endless = backend.generate(
+        Request(HELLO.messages, schema={"type": "array", "minItems": 900}, background=True), stop
+    )
+    next(endless)
+    with ThreadPoolExecutor(len(words)) as threads:
+        replies = threads.map(write, words)
+        stop.stop()
+        with pytest.raises(Stopped):
+            list(endless)
+        assert [reply[1:-3] for reply in replies] == words
 
 
 def test_a_killed_child_is_a_message_and_the_next_request_works(backend):
