@@ -25,6 +25,7 @@ class CatalogueModel:
     built_size: int = 0
     for_tests: bool = False
     ollama_name: str = ""
+    published_as: str = ""
 
     @property
     def path(self) -> Path:

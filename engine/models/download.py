@@ -26,10 +26,13 @@ _SILENCE_LIMIT = 120  # seconds without a byte
 _REPORT_STEP = 1_000_000  # bytes
 
 
+def hub() -> str:
+    """Hugging Face, or the mirror in HF_ENDPOINT."""
+    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+
+
 def hub_url(repository: str, file: str, revision: str = "main") -> str:
-    """A file's address on Hugging Face, or on the mirror in HF_ENDPOINT."""
-    endpoint = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
-    return f"{endpoint.rstrip('/')}/{repository}/resolve/{revision}/{file}"
+    return f"{hub()}/{repository}/resolve/{revision}/{file}"
 
 
 def partial_path(target: Path) -> Path:
@@ -63,7 +66,7 @@ def download(
 
 
 @contextmanager
-def writing_alone(target: Path) -> Iterator[None]:
+def writing_alone(target: Path, work: str = "downloaded") -> Iterator[None]:
     """Keeps other threads and processes off `target`, and explains a failure to write it."""
     from filelock import FileLock, Timeout
 
@@ -72,7 +75,7 @@ def writing_alone(target: Path) -> Iterator[None]:
         with FileLock(f"{target}.lock", timeout=0):
             yield
     except Timeout as error:
-        raise ChainringError(f"{target.name} is being downloaded already. Wait for that to finish.") from error
+        raise ChainringError(f"{target.name} is being {work} already. Wait for that to finish.") from error
     except OSError as error:
         raise ChainringError(
             f"Could not write {target}: {error.strerror}. Check that the disk has room and the folder is writable."

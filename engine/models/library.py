@@ -26,7 +26,7 @@ def get_model(name: str, stop: StopToken, report: Report) -> str:
         name = entry.name
         fetch(entry, stop, report)
     elif names_a_file(name):
-        name = _add_file(name)
+        name = add_file(name)
     else:
         ollama_models.pull(name, load_settings(), stop, report)
     if not load_settings().model:
@@ -61,7 +61,7 @@ def canonical_name(name: str) -> str:
     return os.path.abspath(os.path.expanduser(name)) if names_a_file(name) else full_name(name)
 
 
-def _add_file(name: str) -> str:
+def add_file(name: str) -> str:
     path = gguf_path(name)
     assert path is not None
     check_loadable(path, load_settings().context_length)

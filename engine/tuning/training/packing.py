@@ -1,0 +1,48 @@
+"""Lays a step's examples out as one tree of tokens, with no padding. What they begin with alike is there only once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Reply:
+    tokens: Sequence[int]  # the prompt, the reply and its end token
+    start: int  # of the reply
+
+
+Example = list[Reply]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The next `size` tokens of a pack. They end `path`, which lists the places that they may look back at."""
+
+    size: int
+    path: list[int]
+
+
+@dataclass
+class Pack:
+    tokens: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)  # of each token in its own conversation
+    branches: list[Branch] = field(default_factory=list)
+    scored: list[int] = field(default_factory=list)  # the places from which a token of a reply is predicted
+    targets: list[int] = field(default_factory=list)  # those tokens
+
+
+def pack(examples: Iterable[Example]) -> Pack:
+    packed = Pack()
+    places: dict[tuple[int, int], int] = {}  # by the place before, and the token
+    for reply in (reply for example in examples for reply in example):
+        path: list[int] = []
+        size_before = len(packed.tokens)
+        for position, token in enumerate(reply.tokens[:-1]):
+            path.append(places.setdefault((path[-1] if path else -1, token), len(packed.tokens)))
+            if path[-1] == len(packed.tokens):
+                packed.tokens.append(token)
+                packed.positions.append(position)
+        if size := len(packed.tokens) - size_before:
+            packed.branches.append(Branch(size, path))
+        packed.scored += path[reply.start - 1 :]
+        packed.targets += reply.tokens[reply.start :]
+    return packed

@@ -1,0 +1,102 @@
+import random
+from contextlib import suppress
+
+import pytest
+
+from engine.errors import Stopped
+from engine.models.publication import Publication
+from engine.stop import StopToken
+from engine.tuning.training.memory import Device, Plan
+from engine.tuning.training.packing import Reply, pack
+from engine.tuning.training.recipe import Recipe
+
+pytestmark = pytest.mark.tune
+
+_dice = random.Random(0)
+_CHATS = [[5, 6, 7, *_dice.choices(range(100, 120), k=_dice.randint(12, 30))] for _ in range(6)]
+EXAMPLES = [[Reply(tokens[:9], 6), Reply(tokens, 12)] for tokens in _CHATS]
+
+
+@pytest.fixture
+def new_trainer(tiny_llama, tmp_path):
+    from engine.tuning.training.trainer import Trainer
+
+    def new(name="checkpoint", bfloat16=False, recompute=False, **settings):
+        plan = Plan(Device("cpu", "the CPU", 0, bfloat16), 0, recompute)
+        return Trainer(tiny_llama, Recipe(batch=2, **settings), plan, tmp_path / name)
+
+    return new
+
+
+def learnt(trainer):
+    return [value.tolist() for value in trainer.model.parameters() if value.requires_grad]
+
+
+def finished(trainer):
+    trainer.train(EXAMPLES, StopToken(), lambda standing: None)
+    return trainer
+
+
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-5), (True, 3e-3)])
+def test_a_packs_loss_is_that_of_each_reply_read_alone(new_trainer, tiny_llama, bfloat16, tolerance):
+    import torch
+    from transformers import LlamaForCausalLM
+
+    plain, total, count = LlamaForCausalLM.from_pretrained(tiny_llama, dtype=torch.float32), 0, 0
+    for reply in (reply for example in EXAMPLES for reply in example):
+        labels = [-100] * reply.start + reply.tokens[reply.start :]
+        taught = len(reply.tokens) - reply.start
+        total += taught * plain(torch.tensor([reply.tokens]), labels=torch.tensor([labels])).loss.item()
+        count += taught
+    assert new_trainer(bfloat16=bfloat16).loss(pack(EXAMPLES)).item() == pytest.approx(total / count, rel=tolerance)
+
+
+@pytest.mark.parametrize("ending", [Stopped, SystemExit], ids=["stopped", "killed"])
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(new_trainer, monkeypatch, ending):
+    def interrupt(standing):
+        if standing.steps == 4 and ending is SystemExit:
+            raise SystemExit
+        if standing.steps == 4:
+            stop.stop()
+
+    if ending is SystemExit:
+        monkeypatch.setattr("engine.tuning.training.trainer.SAVE_EVERY", 0)
+    stop = StopToken()
+    with suppress(ending):
+        new_trainer().train(EXAMPLES, stop, interrupt)
+    resumed = new_trainer()
+    assert resumed.standing.steps == 4
+    assert learnt(finished(resumed)) == learnt(finished(new_trainer("another")))
+    assert (resumed.standing.examples, resumed.standing.share) == (12, 1)
+
+
+def test_recomputing_changes_no_result(new_trainer):
+    assert learnt(finished(new_trainer(recompute=True, layers=2))) == learnt(finished(new_trainer(layers=2)))
+
+
+def test_a_time_budget_ends_the_run(new_trainer):
+    assert finished(new_trainer(minutes=1e-9)).standing.steps == 1
+
+
+def test_llama_cpp_computes_what_the_tuned_model_does(new_trainer, tiny_llama, tmp_path):
+    import numpy as np
+    import torch
+    from llama_cpp import Llama
+
+    from engine.models.convert import Adapter, write_gguf
+
+    trainer = finished(new_trainer())
+    trainer.model.save_pretrained(tmp_path / "adapter")
+    write_gguf(Publication(tiny_llama), tmp_path / "tuned.gguf", Adapter(tmp_path / "adapter"))
+    tokens = [token for chat in _CHATS for token in chat]
+    converted = Llama(str(tmp_path / "tuned.gguf"), logits_all=True, n_threads=1, n_threads_batch=1, verbose=False)
+    converted.eval(tokens)
+
+    def distance():
+        expected = trainer.model(torch.tensor([tokens])).logits[0].detach().numpy()
+        return np.abs(converted.scores[: len(tokens)] - expected).mean()
+
+    trainer.model.set_attn_implementation("sdpa")
+    assert distance() < 0.02
+    with trainer.model.disable_adapter():
+        assert distance() > 0.5
