@@ -57,8 +57,8 @@ def open_window(tools: Sequence[str]) -> int:
         window.show()
         status = application.exec()
         window.close()  # the system can end the loop without closing it
-        instance.release()
-        return status
+    instance.release()  # after the runs have ended, or the next window would find them taken
+    return status
 
 
 def open_workspace(registry: ToolRegistry) -> Workspace | None:

@@ -34,16 +34,23 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         install_launcher()
         window.toast.tell("Chainring is now in the applications menu.")
 
+    def send_away() -> None:
+        if chat.isVisible():  # never a draft that the user cannot see
+            chat.composer.send_away()
+
     def filter_tools() -> None:
         window.tool_panel.show()
         window.tool_panel.search.setFocus()
 
     file = [
         Command("&New chat", chat.new_chat, [Keys.New]),
+        Command("Ne&w run", lambda: window.background.open_screen().show_form(), ["Ctrl+Shift+N"]),
+        Command("In&box", lambda: window.background.open_screen().show_inbox(), ["Ctrl+Shift+I"]),
         Command("&Import chats…", actions.import_file),
         Command("&Export all chats…", actions.export_all),
         None,
         Command("&Assistants", partial(window.show_screen, "Assistants"), ["Ctrl+Shift+A"]),
+        Command("&Runs", partial(window.show_screen, "Runs"), ["Ctrl+Shift+R"]),
         Command("&Tools", partial(window.show_screen, "Tools"), ["Ctrl+Shift+T"]),
         Command("&Models", partial(window.show_screen, "Models"), ["Ctrl+Shift+M"]),
         Command("&Settings", partial(window.show_screen, "Settings"), ["Ctrl+,", Keys.Preferences]),
@@ -64,6 +71,7 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
     conversation = [
         Command("&Write a message", window.show_chat, ["Ctrl+L"]),
         Command("&Attach files…", in_chat(chat.composer.choose_files), [Keys.Open]),
+        Command("Send to the &background", send_away, ["Ctrl+Shift+Return"]),
         Command("&Stop", chat.escape, ["Esc", "Ctrl+."]),
         None,
         Command("&Regenerate", in_chat(chat.regenerate), ["Ctrl+R"]),

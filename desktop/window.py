@@ -16,6 +16,7 @@ from desktop.columns import Columns
 from desktop.commands import toggle, window_menus
 from desktop.menus import fill_menu_bar
 from desktop.replies import Replies
+from desktop.runs.background import Background
 from desktop.sidebar.actions import ChatActions
 from desktop.sidebar.view import Sidebar
 from desktop.theme import theme
@@ -45,6 +46,7 @@ class MainWindow(QMainWindow):
         self._painted = self._filled = self._welcomed = False
         self._builders: dict[str, Callable[[], QWidget]] = {
             "Assistants": self._assistants_screen,
+            "Runs": lambda: self.background.build_screen(),
             "Tools": self._tools_screen,
             "Models": self._models_screen,
             "Settings": self._settings_screen,
@@ -61,6 +63,9 @@ class MainWindow(QMainWindow):
         middle.setLayout(self._middle)
         self.toast = Toast(middle)
         self.chat_actions = ChatActions(workspace.store, self.toast)
+        self.background = Background(
+            workspace, self.replies, self.chat, self.sidebar, self.toast, lambda: self.show_screen("Runs")
+        )
         self._columns = Columns(self.sidebar, middle, self.tool_panel)
         self.setCentralWidget(self._columns)
         self._columns.restore_layout()
@@ -72,7 +77,7 @@ class MainWindow(QMainWindow):
         if name not in self.screens:
             self.screens[name] = self._builders[name]()
             self.pages.addWidget(self.screens[name])
-        self._columns.lend_right(name == "Tools")  # it lists the same tools, and needs the room
+        self._columns.lend_right(name in ("Tools", "Runs"))  # they need the room
         self.pages.setCurrentWidget(self.screens[name])
         self.screens[name].setFocus()
         self.sidebar.mark_open(screen=name)
@@ -123,6 +128,7 @@ class MainWindow(QMainWindow):
             self.chat.reader.catch_up()
             self.header.picker.refresh()
             self.header.refresh_assistant()
+            self.background.monitor.reload()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._columns.save_layout()
@@ -148,6 +154,7 @@ class MainWindow(QMainWindow):
         self.tool_panel.load()
         self.chat_actions.erase()  # what was deleted before a kill
         self.sidebar.reload()
+        self.background.monitor.resume()
         self.started.emit()
 
     def _add_checks(self) -> None:
@@ -192,6 +199,8 @@ class MainWindow(QMainWindow):
         self.header.tools_button.clicked.connect(lambda: toggle(self.tool_panel))
         self.tool_panel.manage_requested.connect(lambda: self.show_screen("Tools"))
         self.tool_panel.toolkit_requested.connect(self._show_toolkit)
+        self.background.notifier.clicked.connect(lambda: self.summon([]))
+        self.closing.connect(self.background.monitor.close)
         self.chat.assistant_found.connect(self.header.show_assistant)
         self.header.assistant_shown.connect(self.chat.composer.edit.address)
 

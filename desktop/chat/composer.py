@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Signal, SignalInstance
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QProgressBar
 
@@ -17,6 +17,7 @@ from engine.turn import Timings
 
 class Composer(Card):
     sent = Signal(object, list)  # the Draft, and its files as attachments
+    sent_away = Signal(object, list)  # the same, for the background
     changed = Signal()  # the draft
     stop_requested = Signal()
 
@@ -28,13 +29,18 @@ class Composer(Card):
         self._meter.setAccessibleName("Context used")
         attach = Button("+  Attach", "quiet", self.choose_files)
         attach.setAccessibleName("Attach files")
-        self.controls = row(attach, STRETCH, self._meter, self._meter_text, 10, self.button, spacing=10)
+        self._away = Button("In the background", "quiet", self.send_away)
+        self._away.setAccessibleName("Send to the background")
+        self._away.setToolTip("Send it, go on with something else, and hear when it ends")
+        self._away.hide()
+        self.controls = row(attach, self._away, STRETCH, self._meter, self._meter_text, 10, self.button, spacing=10)
         super().__init__(self.tray, self.edit, self.controls, tone="input", margins=(13, 11, 12, 10), spacing=6)
         self._busy = self._stopping = self._send_when_stopped = self._send_when_read = False
         self.setAcceptDrops(True)
         self.setFocusProxy(self.edit)
         self.edit.submitted.connect(self._submit)
         self.edit.textChanged.connect(self.changed)
+        self.changed.connect(self._offer_background)
         self.edit.files_given.connect(self.tray.add)
         self.tray.changed.connect(self._note_files)
         self.tray.refused.connect(self._keep_unsent)
@@ -66,8 +72,13 @@ class Composer(Card):
         send = self._send_when_stopped and not busy
         self._busy, self._stopping, self._send_when_stopped = busy, False, False
         self.button.set_icon(*(("stop", "Stop") if busy else ("arrow-up", "Send")))
+        self._offer_background()
         if send:
             self._submit()
+
+    def send_away(self) -> None:
+        if self._may_send_away:
+            self._hand_over(self.sent_away)
 
     def stop(self) -> None:
         if self._busy:
@@ -92,6 +103,13 @@ class Composer(Card):
     def dropEvent(self, event: QDropEvent) -> None:
         self.tray.add(local_paths(event.mimeData()))
 
+    @property
+    def _may_send_away(self) -> bool:
+        return not (self._busy or self.tray.is_reading or self.edit.document().isEmpty())
+
+    def _offer_background(self) -> None:
+        self._away.setVisible(self._may_send_away)
+
     def _keep_unsent(self) -> None:
         self._send_when_stopped = self._send_when_read = False
 
@@ -107,11 +125,15 @@ class Composer(Card):
             self._submit()
 
     def _submit(self) -> None:
-        draft, attachments = Draft(self.edit.message, self.draft.files), self.tray.attachments
         if self._busy:
             self._send_when_stopped = self._stopping
         elif self.tray.is_reading:
             self._send_when_read = True
-        elif draft != Draft():
+        else:
+            self._hand_over(self.sent)
+
+    def _hand_over(self, signal: SignalInstance) -> None:
+        draft, attachments = Draft(self.edit.message, self.draft.files), self.tray.attachments
+        if draft != Draft():
             self.set_draft(Draft())
-            self.sent.emit(draft, attachments)
+            signal.emit(draft, attachments)

@@ -31,11 +31,14 @@ WELCOME = "What shall we work on?", "Ask anything, or give a task for your tools
 class ChatPage(Surface):
     opened = Signal(str)  # the chat's id
     assistant_found = Signal(str)  # the one that gave the opened chat's last reply
+    task_given = Signal(str, object)  # the new chat's id, and a Draft that needs no chat and can become a run
+    reply_left = Signal(str)  # the id of a chat whose reply goes on in the background
+    row_decided = Signal(object, bool, object, bool)  # as ApprovalCard.decided, for a call that belongs to a run
 
     def __init__(self, workspace: Workspace, replies: Replies, assistant: Callable[[], str]) -> None:
         """`assistant` names the one that is chosen now."""
         super().__init__()
-        self._workspace, self._replies, self._assistant = workspace, replies, assistant
+        self._workspace, self._replies, self.assistant = workspace, replies, assistant
         store, tools = workspace.store, workspace.tools
         self._new_id = new_id()  # of the chat that the next first message starts
         self._just_opened = False
@@ -80,6 +83,12 @@ class ChatPage(Surface):
             self.reader.reveal(turn_id, match=0)
         self.opened.emit(chat_id)
 
+    def open_afresh(self, chat_id: str) -> None:
+        """For the chat of a run's row, which moves on while it is not in view."""
+        if chat_id == self.chat_id:
+            self.reader.load()
+        self.open_chat(chat_id)
+
     def open_hit(self, hit: Hit, query: str) -> None:
         self.open_chat(hit.chat_id, hit.turn_id)
         self.transcript.highlight(lambda text: match_spans(text, query))
@@ -94,7 +103,7 @@ class ChatPage(Surface):
         """Answer a turn anew, the last one by default, on a new branch."""
         turns = self.transcript.turns
         if turns and self._is_idle():
-            self._replies.redo(self.chat_id, (turn or turns[-1]).id, message, self._assistant())
+            self._replies.redo(self.chat_id, (turn or turns[-1]).id, message, self.assistant())
             self._await_reply()
 
     def edit_last(self) -> None:
@@ -133,12 +142,29 @@ class ChatPage(Surface):
         if turns := self.transcript.turns:
             SentDialog(self, partial(self._workspace.what_was_sent, self.chat_id, (turn or turns[-1]).id)).open()
 
+    def give_back(self, chat_id: str, reason: str, unsent: Draft) -> None:
+        self.banner.show_message(reason)
+        begun = True
+        with suppress(ChainringError):
+            begun = self._workspace.store.chat(chat_id) is not None
+        if chat_id == self.chat_id:
+            self._new_id = self._new_id if begun else chat_id
+            if unsent != Draft():
+                self.reader.load()
+        key = chat_id if begun else ""  # a chat that never began is not in the list
+        if key == self._draft_key:
+            self.composer.set_draft(_both(unsent, self.composer.draft))
+        else:
+            self.drafts.put(key, _both(unsent, self.drafts.get(key)))
+        self.composer.set_busy(self._replies.live(self.chat_id) is not None)
+
     @property
     def _draft_key(self) -> str:
         return "" if self.chat_id == self._new_id else self.chat_id
 
     def _connect(self) -> None:
         self.composer.sent.connect(self._send)
+        self.composer.sent_away.connect(self._send_away)
         self.composer.stop_requested.connect(lambda: self._replies.stop(self.chat_id))
         self.composer.changed.connect(lambda: self.drafts.put(self._draft_key, self.composer.draft))
         self.composer.tray.refused.connect(self.banner.show_message)
@@ -159,7 +185,7 @@ class ChatPage(Surface):
         requests.decide.connect(self._decide)
         requests.release_focus.connect(self.setFocus)
         self._replies.ended.connect(self._end_reply)
-        self._replies.refused.connect(self._give_back)
+        self._replies.refused.connect(self.give_back)
 
     def _versions(self, turn: Turn) -> list[str]:
         return self._workspace.store.versions(self.chat_id, turn.parent_id)
@@ -193,7 +219,7 @@ class ChatPage(Surface):
             self.find_bar.read(partial(self._workspace.store.branch, self.chat_id), jump)
 
     def _send(self, draft: Draft, attachments: list[Attachment]) -> None:
-        self._replies.ask(self.chat_id, draft, attachments, self._assistant())
+        self._replies.ask(self.chat_id, draft, attachments, self.assistant())
         if self.chat_id == self._new_id:
             self._new_id = new_id()
             self.opened.emit(self.chat_id)
@@ -203,13 +229,25 @@ class ChatPage(Surface):
         self._views.setCurrentWidget(self.transcript)
         self._await_reply()
 
+    def _send_away(self, draft: Draft, attachments: list[Attachment]) -> None:
+        """A run knows neither earlier messages nor attachments, so a message that has them stays in its chat."""
+        if self.chat_id == self._new_id and not attachments:
+            self.task_given.emit(self.chat_id, draft)
+        else:
+            self._send(draft, attachments)
+            self.reply_left.emit(self.chat_id)
+            self.new_chat()
+
     def _resume(self) -> None:
         self._replies.resume(self.chat_id)
         self._await_reply()
 
     def _decide(self, call: Call, approved: bool, arguments: dict[str, Any] | None, always: bool) -> None:
-        self._replies.decide(self.chat_id, call, approved, arguments, always)
-        self._await_reply()
+        if self.transcript.turns[-1].id.startswith(self.chat_id):  # only a run names turns after their chat
+            self.row_decided.emit(call, approved, arguments, always)
+        else:
+            self._replies.decide(self.chat_id, call, approved, arguments, always)
+            self._await_reply()
 
     def _await_reply(self) -> None:
         self.banner.hide()
@@ -221,22 +259,6 @@ class ChatPage(Surface):
     def _end_reply(self, chat_id: str, turn: Turn) -> None:
         if chat_id == self.chat_id:
             self.composer.set_busy(False)
-
-    def _give_back(self, chat_id: str, reason: str, unsent: Draft) -> None:
-        self.banner.show_message(reason)
-        begun = True
-        with suppress(ChainringError):
-            begun = self._workspace.store.chat(chat_id) is not None
-        if chat_id == self.chat_id:
-            self._new_id = self._new_id if begun else chat_id
-            if unsent != Draft():
-                self.reader.load()
-        key = chat_id if begun else ""  # a chat that never began is not in the list
-        if key == self._draft_key:
-            self.composer.set_draft(_both(unsent, self.composer.draft))
-        else:
-            self.drafts.put(key, _both(unsent, self.drafts.get(key)))
-        self.composer.set_busy(self._replies.live(self.chat_id) is not None)
 
 
 def _both(first: Draft, second: Draft) -> Draft:

@@ -22,8 +22,11 @@ class Sidebar(Surface):
         self.setMinimumWidth(190)
         self.chat_list, self.hits, self.search = ChatList(store), HitList(store), SearchField("Search chats")
         self._screens = {name: Button(name, "nav", partial(self.screen_requested.emit, name)) for name in screens}
-        for button in self._screens.values():
+        self._badges = {name: Label(role="badge") for name in self._screens}
+        for name, button in self._screens.items():
             button.setCheckable(True)
+            button.setLayout(row(STRETCH, self._badges[name], margins=(0, 6, 6, 6)))
+            self._badges[name].hide()
         foot = column(*self._screens.values(), spacing=0, margins=(12, 8, 12, 10))
         self._empty, self._no_hits = _note_over(self.chat_list), _note_over(self.hits)
         self.top = column(self._new_chat_button(), self.search, spacing=10, margins=(14, 14, 14, 6))
@@ -55,6 +58,15 @@ class Sidebar(Surface):
         self.chat_list.mark_open(chat_id)
         for name, button in self._screens.items():
             button.setChecked(name == screen)
+
+    def show_badge(self, screen: str, text: str, urgent: bool) -> None:
+        badge = self._badges[screen]
+        if (text, urgent) != (badge.text(), badge.property("urgent")):
+            badge.setText(text)
+            badge.setProperty("urgent", urgent)
+            badge.set_role("badge")
+            badge.setVisible(bool(text))
+            self._screens[screen].setAccessibleDescription(text)
 
     def _search(self) -> None:
         query = self.search.text().strip()

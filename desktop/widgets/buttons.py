@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton
 from desktop.theme import icon, theme
 from desktop.widgets.text import plain_tooltip
 
-Kind = Literal["plain", "primary", "danger", "quiet", "link", "nav", "fold"]
+Kind = Literal["plain", "primary", "danger", "quiet", "link", "nav", "fold", "chip"]
 SWITCH_SIZE = QSize(30, 18)
 
 
@@ -25,6 +25,7 @@ class Button(QPushButton):
 
     def setMenu(self, menu: QMenu) -> None:
         super().setMenu(menu)
+        self.setProperty("opens", True)
         menu.aboutToHide.connect(self._forget_pointer)
 
     def _forget_pointer(self) -> None:

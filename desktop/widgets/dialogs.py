@@ -13,7 +13,7 @@ from desktop.widgets.text import Label
 def choose(
     parent: QWidget | None,
     title: str,
-    text: str | QLineEdit,
+    text: str | QWidget,
     choices: Sequence[str],
     cancel: str = "Cancel",
     danger: bool = False,
@@ -46,5 +46,7 @@ def ask_text(parent: QWidget | None, title: str, text: str, action: str) -> str:
     return field.text() if choose(parent, title, field, [action]) else ""
 
 
-def confirm(parent: QWidget | None, title: str, text: str, action: str, danger: bool = False) -> bool:
-    return choose(parent, title, text, [action], danger=danger) is not None
+def confirm(
+    parent: QWidget | None, title: str, text: str, action: str, danger: bool = False, cancel: str = "Cancel"
+) -> bool:
+    return choose(parent, title, text, [action], cancel, danger) is not None

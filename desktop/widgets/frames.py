@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QSizePolicy, QWidget
 
 from desktop.widgets.buttons import Button, IconButton
 from desktop.widgets.layouts import STRETCH, Item, Margins, clear, column, row
 from desktop.widgets.text import Glyph, Label
 
-Tone = Literal["plain", "accent", "warning", "error", "input", "raised"]
+Tone = Literal["plain", "accent", "warning", "error", "input", "raised", "drop"]
 READING_WIDTH = 760
 
 
@@ -102,7 +102,16 @@ class Screen(Surface):
         content = QWidget()
         content.setLayout(column(self.header, self.subtitle, 4, self.banner, self.body, STRETCH))
         self.subtitle.setVisible(bool(subtitle))
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setWidget(centered(content, margins=(32, 28, 32, 28)))
-        self.setLayout(column(scroll))
+        self.scroll_area = QScrollArea(widgetResizable=True)
+        self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroll_area.setWidget(centered(content, margins=(32, 28, 32, 28)))
+        self._frame = column(self.scroll_area, spacing=0)
+        self.setLayout(self._frame)
+
+    def add_foot(self, controls: QLayout) -> QWidget:
+        """A bar that stays in reach, however long the page grows."""
+        foot, holder = QWidget(), QWidget()
+        holder.setLayout(controls)
+        foot.setLayout(column(Divider(), centered(holder, margins=(32, 12, 32, 12)), spacing=0))
+        self._frame.addWidget(foot)
+        return foot

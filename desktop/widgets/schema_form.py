@@ -53,6 +53,21 @@ class SchemaForm(QWidget):
         values = {name: field.value() for name, field in self.fields.items()}
         return {name: value for name, value in values.items() if value is not _ABSENT}
 
+    def set_text(self, name: str, text: str) -> bool:
+        """As if the user had entered it. False if the field has choices, and this is none of them."""
+        if isinstance(field := self.fields[name], _TextField):
+            field.setPlainText(text)
+            return True
+        field.setCurrentText(text)
+        return field.currentText() == text
+
+    def set_read_only(self) -> None:
+        for field in self.fields.values():
+            if isinstance(field, _TextField):
+                field.setReadOnly(True)
+            else:
+                field.setEnabled(False)
+
 
 def _field(schema: Schema, value: Any, required: bool) -> "_ChoiceField | _TextField":
     options = [option for option in schema.get("anyOf") or schema.get("oneOf") or [schema] if isinstance(option, dict)]

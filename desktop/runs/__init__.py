@@ -1,0 +1,1 @@
+"""The Runs screen: an assistant at work on every row of a sheet."""

@@ -1,0 +1,84 @@
+import openpyxl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit
+
+from tests.desktop.driver import shown, text_of
+from tests.desktop.runs.user import Clerk
+
+
+def test_a_window_with_no_run_leaves_the_engine_alone_until_the_screen_opens(user):
+    me = user()
+    assert me.app.workspace._runs is None
+    me.key(Qt.Key.Key_R)
+    me.see("Set an assistant to work on a sheet")
+
+
+def test_a_dropped_sheet_is_previewed_and_its_columns_can_be_inserted(user, sheet):
+    me = user()
+    me.key(Qt.Key.Key_R)
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(sheet("A3", "A4"))])
+    actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
+    drop = QDropEvent(QPointF(), actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
+    me.screen.dropEvent(drop)
+    assert drop.dropAction() == Qt.DropAction.CopyAction
+    me.see("2 rows · 2 columns")
+    form = me.screen.form
+    assert form.source.preview.cells.index(1, 1).data() == "001"
+    me.press("Insert Code")
+    assert form.prompt.toPlainText() == "{Code}"
+    assert all(button.text() or button.accessibleName() for button in shown(form, QAbstractButton))
+    assert all(field.accessibleName() for kind in (QLineEdit, QComboBox) for field in shown(form, kind))
+
+
+def test_each_mistake_is_named_beside_its_field_and_nothing_starts(user, sheet):
+    me = user()
+    form = me.fill(sheet("A3"), "What is {colour}?", typed=True)
+    form.results.lines[0].choices.setText("keep")
+    me.press("Start")
+    assert "{Size}, {Code}" in form.prompt_field.problem.text()
+    assert "2 to 200 choices" in form.results.problem.text()
+    assert form.prompt.hasFocus()
+    form.results.lines[0].choices.setText("keep|drop")
+    form.results.lines[0].name.setText("code")
+    me.press("Start")
+    assert "already a column" in form.results.problem.text()
+    assert me.app.workspace.runs.runs() == []
+
+
+def test_a_workbook_with_several_tables_asks_which(user, tmp_path):
+    workbook = openpyxl.Workbook()
+    for title, count in (("March", 1), ("April", 3)):
+        worksheet = workbook.create_sheet(title)
+        for cells in [("Size", "Code"), *[("A3", "x")] * count]:
+            worksheet.append(cells)
+    workbook.save(path := tmp_path / "year.xlsx")
+    me = user()
+    form = me.fill(path)
+    assert "several sheets" in text_of(form.source)
+    form.source.worksheet.setCurrentText("April")
+    me.see("3 rows · 2 columns")
+    assert form.source.problem.isHidden()
+
+
+def test_a_trial_stops_after_three_rows_and_the_rest_goes_on_without_redoing_them(user, sheet, monkeypatch):
+    clerk, me = Clerk(monkeypatch), user()
+    me.start(sheet("A1", "A2", "A3", "A4", "A5"), button="Try the first 3 rows")
+    me.see_states("Done", "Done", "Done", "Queued", "Queued")
+    me.press("Change the setup")
+    assert me.screen.form.prompt.toPlainText() == "What is {size}?"
+    me.key(Qt.Key.Key_Left, Qt.KeyboardModifier.AltModifier)
+    me.press("Open: orders.csv")
+    me.press("Start the other 2 rows")
+    me.see_states(*["Done"] * 5)
+    assert clerk.seen == ["A1", "A2", "A3", "A4", "A5"]
+
+
+def test_the_same_job_again_says_that_its_results_are_old_and_can_run_anew(user, sheet, monkeypatch):
+    clerk, me = Clerk(monkeypatch), user()
+    me.start(sheet("A1"))
+    me.see_states("Done")
+    me.start(sheet("A1"))
+    me.press("Run all anew")
+    me.wait(lambda: clerk.seen == ["A1", "A1"])
