@@ -7,7 +7,8 @@ from typing import Any
 
 from engine.errors import ChainringError
 from engine.runs.columns import Column
-from engine.runs.template import Template, loose
+from engine.runs.follow_up import split_prompt
+from engine.runs.template import loose
 from engine.turn import Attachment
 
 MAX_ROWS = 1_000_000
@@ -50,7 +51,7 @@ class Job:
 
     def check(self, input_columns: Sequence[str]) -> None:
         """Raises ChainringError for an unknown {field} or a clash of names. It is quick enough for every keystroke."""
-        Template(self.prompt, input_columns)
+        split_prompt(self.prompt, input_columns, self.columns)
         if len(self.columns) > MAX_COLUMNS:
             raise ChainringError(f"A run takes at most {MAX_COLUMNS} result columns. Split it into several runs.")
         taken = {loose(name): "the input" for name in input_columns}

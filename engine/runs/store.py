@@ -8,21 +8,18 @@ import json
 import sqlite3
 import time
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from functools import cache
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from engine.errors import ChainringError
 from engine.runs.columns import Value
+from engine.runs.follow_up import split_prompt
 from engine.runs.job import Job, Sheet
-from engine.runs.template import Template
 from engine.runs.views import Row, RowState, Waiting
-from engine.store.chats import TITLE_LENGTH, ChatStore, one_line
-from engine.store.records import storable, turn_codec, write_turn
+from engine.store.chats import FOLLOW_UP, TITLE_LENGTH, ChatStore, one_line
+from engine.store.records import codec, storable, turn_codec, write_turn
 from engine.turn import Call, Turn, new_id
 
 PARKED = (RowState.NEEDS_APPROVAL, RowState.UNKNOWN)
@@ -54,19 +51,16 @@ class StoredRun:
     reason: str
 
     @property
-    def template(self) -> Template:
-        return Template(self.job.prompt, self.input_columns)
-
-    @property
     def shared_text(self) -> str:
         """What joins the assistant's instructions."""
-        return "\n\n".join([*(file.as_shown for file in self.job.files), self.template.shared]).strip()
+        template, _ = split_prompt(self.job.prompt, self.input_columns, self.job.columns)
+        return "\n\n".join([*(file.as_shown for file in self.job.files), template.shared]).strip()
 
 
 @dataclass(frozen=True)
 class Outcome:
     state: RowState
-    values: dict[str, Value] | None = None
+    values: Mapping[str, Value]
     error: str = ""
     call: Call | None = None  # that it is parked on
 
@@ -152,7 +146,10 @@ class RunStore:
             run_id,
             limit,
         )
-        return [Waiting(run, title, *row, _calls().validate_json(call)) for run, title, *row, call in found]  # type: ignore[call-arg]
+        return [
+            Waiting(run, title, place, number, chat_id, codec(Call).validate_json(call))
+            for run, title, place, number, chat_id, call in found
+        ]
 
     def move(self, run_id: str, states: Collection[RowState], to: RowState) -> int:
         """Rows that the input spoilt stay failed."""
@@ -164,20 +161,22 @@ class RunStore:
             ).rowcount
 
     def save(self, run_id: str, row: Row, turn: Turn, title: str, outcome: Outcome | None = None) -> None:
-        """A row's turn has the id of its chat. A row that was cancelled meanwhile stays so, unless it is done."""
+        """A row that was cancelled meanwhile stays so, unless it is done or the user must settle a change."""
+        chat_id = turn.id.removesuffix(FOLLOW_UP)
         with self._database.writing() as connection:
             connection.execute(
-                "INSERT OR IGNORE INTO chats (id, leaf_id, title, updated, listed) VALUES (?, ?, ?, ?, 0)",
-                (turn.id, turn.id, title, time.time()),
+                """INSERT INTO chats (id, leaf_id, title, updated, listed) VALUES (?, ?, ?, ?, 0)
+                ON CONFLICT DO UPDATE SET leaf_id = excluded.leaf_id WHERE NOT listed""",
+                (chat_id, turn.id, title, time.time()),
             )
-            write_turn(connection, turn.id, turn, searchable=False)
+            write_turn(connection, chat_id, turn, searchable=False)
             if outcome:
-                call = outcome.call and _calls().dump_json(outcome.call).decode()
-                changed = (outcome.state, json.dumps(outcome.values or {}), storable(outcome.error), call)
+                call = outcome.call and codec(Call).dump_json(outcome.call).decode()
+                changed = (outcome.state, json.dumps(outcome.values), storable(outcome.error), call)
                 connection.execute(
                     """UPDATE run_rows SET state = ?, result = ?, error = ?, call = ?
                     WHERE run_id = ? AND place = ? AND (state = ? OR ?)""",
-                    (*changed, run_id, row.index, RowState.QUEUED, outcome.state is RowState.DONE),
+                    (*changed, run_id, row.index, RowState.QUEUED, outcome.state in (RowState.DONE, RowState.UNKNOWN)),
                 )
 
     def unpark(self, decided: Collection[tuple[Waiting, Call]]) -> int:
@@ -190,10 +189,12 @@ class RunStore:
                     AND json_extract(call, '$.id') = ? AND json_extract(call, '$.state') = ?""",
                     (RowState.QUEUED, waiting.run_id, waiting.index, call.id, waiting.call.state),
                 ).rowcount:
-                    query = "SELECT record FROM turns WHERE chat_id = :id AND id = :id"
-                    turn = turn_codec().validate_json(connection.execute(query, {"id": waiting.chat_id}).fetchone()[0])
+                    query = "SELECT record FROM turns WHERE chat_id = ? AND rtrim(id, ?) = chat_id ORDER BY number DESC"
+                    turn = turn_codec().validate_json(
+                        connection.execute(query, (waiting.chat_id, FOLLOW_UP)).fetchone()[0]
+                    )
                     turn.update_call(call)
-                    write_turn(connection, turn.id, turn, searchable=False)
+                    write_turn(connection, waiting.chat_id, turn, searchable=False)
                     count += 1
         return count
 
@@ -215,9 +216,10 @@ def _hand_over(connection: sqlite3.Connection, job_key: str) -> _Earlier:
     earlier: _Earlier = defaultdict(deque)
     query = f"""SELECT record, chat_id, state, result, error, call FROM run_rows
         WHERE run_id = {last} AND problem = '' ORDER BY place"""
-    for record, chat_id, state, *outcome in connection.execute(query, (job_key,)):
-        is_kept = state in (RowState.DONE, *PARKED)
-        earlier[record].append((chat_id, state, *outcome) if is_kept else (chat_id, RowState.QUEUED, "{}", "", None))
+    for record, chat_id, state, result, error, call in connection.execute(query, (job_key,)):
+        if state not in (RowState.DONE, *PARKED):
+            state, error = RowState.QUEUED, ""
+        earlier[record].append((chat_id, state, result, error, call))
     connection.execute(
         f"UPDATE run_rows SET state = ?, call = NULL WHERE run_id = {last} AND state IN (?, ?, ?)",
         (RowState.CANCELLED, job_key, *UNFINISHED),
@@ -233,19 +235,9 @@ def _new_rows(run_id: str, sheet: Sheet, earlier: _Earlier) -> Iterator[tuple[ob
         yield run_id, place, row.number, record, problem, *(same.popleft() if same else fresh)
 
 
-@cache
-def _calls() -> TypeAdapter[Call]:
-    return TypeAdapter(Call)
-
-
-@cache
-def _jobs() -> TypeAdapter[Job]:
-    return TypeAdapter(Job)
-
-
 def _run(found: sqlite3.Row) -> StoredRun:
     run_id, job_key, _, title, created, job, path, columns, wish, row_limit, reason = found
-    job, columns = _jobs().validate_python(json.loads(job)), tuple(json.loads(columns))
+    job, columns = codec(Job).validate_python(json.loads(job)), tuple(json.loads(columns))
     return StoredRun(run_id, job_key, title, created, job, path, columns, Wish(wish), row_limit, reason)
 
 

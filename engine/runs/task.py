@@ -18,6 +18,7 @@ from engine.errors import ChainringError
 from engine.fitting.attachments import fit_attachments
 from engine.responder import ATTEMPTS, style_for
 from engine.runs.columns import Column, ColumnType, Value
+from engine.runs.follow_up import split_prompt
 from engine.runs.job import cell_text
 from engine.runs.store import StoredRun
 from engine.runs.template import wording
@@ -34,10 +35,14 @@ VALUE_TOKENS = 40  # for any other, beside its name and its longest choice
 class Task:
     def __init__(self, run: StoredRun, chain: Chain, stop: StopToken) -> None:
         self.run, self.columns = run, run.job.columns
-        self.template = run.template
+        self.template, self.follow_ups = split_prompt(run.job.prompt, run.input_columns, self.columns)
         enabled = chain.tools.enabled()
-        self.is_direct = bool(self.columns) and not len(enabled)
-        self.only_reads = not any(tool.effect.may_change for tool in enabled)
+        self.tools_enabled = len(enabled)
+        self.is_direct = bool(self.columns) and bool(self.follow_ups or not self.tools_enabled)
+        # Prose that could lead to no change would only be said again in the columns.
+        self.skips_prose = (
+            bool(self.columns) and not self.is_direct and not any(tool.effect.may_change for tool in enabled)
+        )
         parts = [chain.instructions, run.shared_text, self._ask_for("result") if self.is_direct else ""]
         self.chain = replace(
             chain,
@@ -73,7 +78,12 @@ class Task:
         self.info = self.chain.model.ready(stop, Priority.BACKGROUND)
         writer = Writer(self.chain.model, self.info, stop, Priority.BACKGROUND)
         try:
-            writer.ask(Request(self._style(writer).messages([Turn(".", steps=[Step()])]), max_tokens=1))
+            writer.ask(
+                Request(
+                    self._style(writer).messages([Turn(".", tools_enabled=self.tools_enabled, steps=[Step()])]),
+                    max_tokens=1,
+                )
+            )
         except PromptTooLong:
             raise ChainringError(
                 f"The prompt does not fit the model's context of {self.info.context_length:,} tokens, even without "

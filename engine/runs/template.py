@@ -30,7 +30,7 @@ def loose(name: str) -> str:
 
 
 class Template:
-    def __init__(self, text: str, columns: Sequence[str]) -> None:
+    def __init__(self, text: str, columns: Sequence[str], shares: bool = True) -> None:
         text = text.replace("\r\n", "\n").strip().encode(errors="replace").decode()
         if not text:
             raise ChainringError("The prompt holds no text. Write what the assistant should do with each row.")
@@ -39,12 +39,14 @@ class Template:
         # There is one more text than there are fields. A single task has no columns, and its braces are only text.
         self._texts, self.fields = _parse(text, columns) if columns else ([text], [])
         self.shared = ""
-        if columns and not self.fields:
+        if not (columns and shares):
+            return
+        if not self.fields:
             self._list_values(columns, self._texts[0])
         elif sum(map(len, self._texts[1:])) >= max(WORTH_SHARING, len(self._texts[0]) // 2):
             # Moving the text would change what "above" means, so it stays whole, with names for the values.
             self._list_values(self.fields, wording("task_with_fields", template=self._joined("{{{}}}".format)))
-        elif columns and (cut := _last_break(self._texts[0])) >= WORTH_SHARING:
+        elif (cut := _last_break(self._texts[0])) >= WORTH_SHARING:
             self.shared, self._texts[0] = self._texts[0][:cut].rstrip(), self._texts[0][cut:].lstrip()
 
     @property

@@ -59,7 +59,7 @@ class Run:
 class Row(SheetRow):
     index: int  # from 0, in the input's order
     state: RowState
-    values: Mapping[str, Value] = field(default_factory=dict)  # by `Job.result_names`, once it is done
+    values: Mapping[str, Value] = field(default_factory=dict)  # by `Job.result_names`, once they are known
     error: str = ""  # why it failed; in a row that is done, which change did not happen or what was cut
     chat_id: str = ""  # empty until it has a chat. One that is done, failed or cancelled can be continued.
 

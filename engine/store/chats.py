@@ -4,19 +4,18 @@ import json
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from sqlite3 import Row
+from sqlite3 import Connection, Row
 
 from engine.paths import home
 from engine.store.database import DamagedStoreError, Database, StoreError
 from engine.store.records import index_title, nested_calls, storable, turn_codec, write_turn
-from engine.turn import Call, Turn
+from engine.turn import Call, Turn, TurnState
 
 TITLE_LENGTH = 60
 LONGEST_GIVEN_TITLE = 200
+FOLLOW_UP = "+"  # in the chat of a run's row, the first turn has the chat's id, and its follow-up that id with this
 
 _LISTED = "SELECT id, title, updated, pinned, named_by_user, leaf_id FROM chats WHERE deleted = 0"
-_HELD_BY_RUN = """SELECT 1 FROM run_rows WHERE chat_id = ?
-    AND (chat_id = ? OR state NOT IN ('done', 'failed', 'cancelled'))"""
 
 
 def chats_path() -> Path:
@@ -97,9 +96,8 @@ class ChatStore:
     def save_turn(self, chat_id: str, turn: Turn) -> None:
         """Store the turn as the end of the branch on show. The first turn creates its chat."""
         with self.database.writing() as connection:
-            # A copy of a row's turn in the window may be stale, and saving it could repeat a change.
-            if connection.execute(_HELD_BY_RUN, (chat_id, turn.id)).fetchone():
-                raise StoreError("This row is in the hands of its run. Approve, settle or retry it under Runs.")
+            if _left_to_its_run(connection, chat_id, turn):
+                return
             values = (time.time(), turn.id, chat_id)
             query = "UPDATE chats SET updated = ?, leaf_id = ?, listed = 1 WHERE id = ?"
             if not connection.execute(query, values).rowcount:
@@ -109,6 +107,12 @@ class ChatStore:
                 query = "INSERT INTO chats (updated, leaf_id, id, title) VALUES (?, ?, ?, ?)"
                 connection.execute(query, (*values, one_line(title, TITLE_LENGTH)))
             write_turn(connection, chat_id, turn)
+
+    def revise_turn(self, chat_id: str, turn: Turn) -> None:
+        """Store a change to a turn that has ended. The branch on show and the chat's place in the list stay."""
+        with self.database.writing() as connection:
+            query = "UPDATE turns SET record = ? WHERE chat_id = ? AND id = ?"
+            connection.execute(query, (turn_codec().dump_json(turn).decode(), chat_id, turn.id))
 
     def recent_calls(self, tool_name: str, limit: int) -> list[Call]:
         """The tool's calls in any chat, newest first."""
@@ -173,6 +177,22 @@ class ChatStore:
             raise DamagedStoreError(
                 f"This chat's record in {self.database.path} is damaged. Restore a backup, or start a new chat."
             ) from error
+
+
+def _left_to_its_run(connection: Connection, chat_id: str, turn: Turn) -> bool:
+    """A copy of a row's own turn in the window may be stale, and saving it could repeat a change."""
+    states = {state for (state,) in connection.execute("SELECT state FROM run_rows WHERE chat_id = ?", (chat_id,))}
+    is_own = bool(states) and turn.id.removesuffix(FOLLOW_UP) == chat_id
+    if states - {"done", "failed", "cancelled"} or (is_own and turn.state is not TurnState.STOPPED):
+        raise StoreError("This row is in the hands of its run. Approve, settle or retry it under Runs.")
+    if is_own:  # the user goes on from a row that was cut off
+        (record,) = connection.execute(
+            "SELECT record FROM turns WHERE chat_id = ? AND id = ?", (chat_id, turn.id)
+        ).fetchone()
+        if (stored := turn_codec().validate_json(record)).state is not TurnState.DONE:
+            stored.abandon()
+            write_turn(connection, chat_id, stored, searchable=False)
+    return is_own
 
 
 def _chat(row: Row) -> Chat:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine.store.words import words
 from engine.turn import Call, Turn
@@ -15,10 +15,14 @@ if TYPE_CHECKING:
 
 
 @cache
-def turn_codec() -> TypeAdapter[Turn]:
+def codec(kind: type) -> TypeAdapter[Any]:
     from pydantic import TypeAdapter
 
-    return TypeAdapter(Turn)
+    return TypeAdapter(kind)
+
+
+def turn_codec() -> TypeAdapter[Turn]:
+    return codec(Turn)
 
 
 def storable(text: str) -> str:
