@@ -126,8 +126,8 @@ class RunStore:
         return list(map(_row, self._database.read(query, run_id, start, count)))
 
     def places(self, run_id: str, state: RowState) -> list[int]:
-        query = "SELECT place FROM run_rows WHERE run_id = ? AND state = ? ORDER BY place"
-        return [place for (place,) in self._database.read(query, run_id, state)]
+        query = "SELECT json_group_array(place) FROM run_rows WHERE run_id = ? AND state = ?"
+        return sorted(json.loads(self._database.read(query, run_id, state)[0][0]))
 
     def next_queued(self, run_id: str, taken: Collection[int]) -> tuple[Row, str] | None:
         """The first row that is due, and the id of its chat."""
