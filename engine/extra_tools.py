@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from engine.stop import StopToken
 from engine.tools.source import ToolSource
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
@@ -19,7 +18,7 @@ class WithExtraTools:
     def enabled(self) -> ChatToolKit:
         usual = self.source.enabled()
         extra = [tool for tool in self.extra() if tool.name not in usual]
-        return _Extended(usual, extra) if extra else usual
+        return usual.with_unsearched(extra) if extra else usual  # pinned tools need no search
 
     def pinned(self) -> Collection[str]:
         return [*self.source.pinned(), *(tool.name for tool in self.extra())]
@@ -29,26 +28,3 @@ class WithExtraTools:
 
     def always_asks(self, name: str) -> bool:
         return self.source.always_asks(name)
-
-
-class _Extended(ChatToolKit):
-    """Pinned tools need no search, so the usual toolkit's index goes on serving."""
-
-    def __init__(self, usual: ChatToolKit, extra: Sequence[ChatTool]) -> None:
-        super().__init__([*usual, *extra])
-        self._usual = usual
-
-    def search(self, query: str, k: int = 4, *, context: Sequence[str] = ()) -> list[ChatTool]:
-        return self._usual.search(query, k, context=context)
-
-    def shortlist(self, message: str, k: int) -> list[ChatTool]:
-        return self._usual.shortlist(message, k)
-
-    def need(self, message: str) -> float | None:
-        return self._usual.need(message)
-
-    def open_parts(self, message: str, used: Sequence[str], loosely: bool = False) -> list[tuple[str, ChatTool]]:
-        return self._usual.open_parts(message, used, loosely)
-
-    def prepare_search(self, stop: StopToken) -> None:
-        self._usual.prepare_search(stop)

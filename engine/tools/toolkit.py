@@ -1,7 +1,7 @@
 """A set of tools, each with a name of its own."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import ToolDefinitionError
@@ -15,11 +15,27 @@ if TYPE_CHECKING:
 ToolLike = ChatTool | Callable[..., Any]
 
 
+class _Searched:
+    """The tools that a search may find. Their index is built on first use."""
+
+    def __init__(self, tools: Mapping[str, ChatTool]) -> None:
+        self.tools = tools
+        self._index: ToolIndex | None = None
+        self._indexing = threading.Lock()
+
+    def index(self) -> "ToolIndex":
+        from engine.tools.search.index import ToolIndex
+
+        with self._indexing:
+            if self._index is None or len(self._index.tools) != len(self.tools):  # a toolkit only grows
+                self._index = ToolIndex(list(self.tools.values()))
+            return self._index
+
+
 class ChatToolKit:
     def __init__(self, tools: Iterable[ToolLike] = ()) -> None:
         self._tools: dict[str, ChatTool] = {}
-        self._index: ToolIndex | None = None
-        self._indexing = threading.Lock()
+        self._searched = _Searched(self._tools)
         for tool in tools:
             self.add(tool)
 
@@ -44,9 +60,15 @@ class ChatToolKit:
             raise ToolDefinitionError(f"No tool is named {', '.join(unknown)}. The toolkit has: {known or 'no tools'}.")
         return ChatToolKit(self._tools[name] for name in wanted)
 
+    def with_unsearched(self, extra: Iterable[ToolLike]) -> "ChatToolKit":
+        """A toolkit that also holds `extra`. Its searches leave those out, and share this one's index."""
+        extended = ChatToolKit([*self, *extra])
+        extended._searched = self._searched
+        return extended
+
     def search(self, query: str, k: int = 4, *, context: Sequence[str] = ()) -> list[ChatTool]:
         """The `k` tools that best fit a message, best first. `context` is the user's earlier messages, newest last."""
-        return self._current_index().search(query, k, context) if self._tools else []
+        return self._searched.index().search(query, k, context) if self._searched.tools else []
 
     def suppliers(self, tool: ChatTool, parameter: str, k: int = 2) -> list[ChatTool]:
         """Up to `k` other tools that may return a value for one of `tool`'s parameters, best first."""
@@ -54,30 +76,22 @@ class ChatToolKit:
 
     def shortlist(self, message: str, k: int) -> list[ChatTool]:
         """`search`, less the tools that are far behind. They would cost reading time and tempt a small model."""
-        return self._current_index().contenders(message, self.search(message, k)) if self._tools else []
+        return self._searched.index().contenders(message, self.search(message, k)) if self._searched.tools else []
 
     def need(self, message: str) -> float | None:
         """A score for how much the message calls for one of these tools. None without the embedder."""
-        return self._current_index().need(message) if self._tools else None
+        return self._searched.index().need(message) if self._searched.tools else None
 
     def open_parts(self, message: str, used: Sequence[str], loosely: bool = False) -> list[tuple[str, ChatTool]]:
         """The parts of a message that ask for a tool other than those named, each with its tool."""
-        if all(name in used for name in self._tools):
+        if all(name in used for name in self._searched.tools):
             return []
-        return self._current_index().open_parts(message, used, loosely)
+        return self._searched.index().open_parts(message, used, loosely)
 
     def prepare_search(self, stop: StopToken) -> None:
         """Do the first search's work now, where it can be stopped: new tools have to be embedded."""
-        if self._tools:
-            self._current_index().prepare(stop)
-
-    def _current_index(self) -> "ToolIndex":
-        from engine.tools.search.index import ToolIndex
-
-        with self._indexing:
-            if self._index is None or len(self._index.tools) != len(self):  # a toolkit only grows
-                self._index = ToolIndex(list(self._tools.values()))
-            return self._index
+        if self._searched.tools:
+            self._searched.index().prepare(stop)
 
     def __iter__(self) -> Iterator[ChatTool]:
         return iter(self._tools.values())
