@@ -17,9 +17,11 @@ import typer
 
 from benchmarks.window_chats import save_chat
 from benchmarks.window_durability import ROOT, fill_disk, kill_writers
+from engine.models.locate import gguf_path
 from engine.store.chats import ChatStore
 
 IDLE_SECONDS = 3
+PACED_TOKENS = 100
 
 
 class Row(NamedTuple):
@@ -27,6 +29,11 @@ class Row(NamedTuple):
     value: float
     limit: float
     detail: str
+    at_least: bool = False
+
+    @property
+    def is_within(self) -> bool:
+        return self.value >= self.limit if self.at_least else self.value <= self.limit
 
 
 def ratio(name: str, larger: float, smaller: float, limit: float, unit: str) -> Row:
@@ -50,7 +57,7 @@ def launch_rows(folder: Path, chats: int, repeats: int, clock: str) -> Iterator[
     yield ratio(
         f"Launch with {chats:,} chats, against none", milliseconds(2, "list"), milliseconds(1, "list"), 1.5, "ms"
     )
-    with _start("window_launch", full, "app") as child:
+    with start_child("window_launch", full, "app") as child:
         _moments(child)
         time.sleep(IDLE_SECONDS)
         process = psutil.Process(child.pid)
@@ -72,6 +79,13 @@ def chat_rows(folder: Path, messages: int, turns: int, tokens: int, clock: str) 
     yield ratio(f"Memory after {turns} turns, against {turns // 10}", after, before, 1.25, "MB")
 
 
+def pace_rows(folder: Path, model: str, tokens: int = PACED_TOKENS) -> Iterator[Row]:
+    child = start_child("window_pace", folder / "pace", portable(model), tokens)
+    shown, bare = json.loads(child.communicate()[0])
+    name = "Tokens a second shown in the window, against the bare backend"
+    yield ratio(name, shown, bare, 0.95, "tokens a second")._replace(at_least=True)
+
+
 def durability_rows(folder: Path, kills: int) -> Iterator[Row]:
     faults = kill_writers(folder / "killed.db", kills)
     yield Row(f"Losses in {kills} kills, two writers at a time", len(faults), 0, " ".join(faults[:3]))
@@ -83,6 +97,7 @@ def durability_rows(folder: Path, kills: int) -> Iterator[Row]:
 def main(
     quick: Annotated[bool, typer.Option(help="Small sizes, to check that it runs.")] = False,
     cpu: Annotated[bool, typer.Option(help="Count CPU time, not the clock's, as on a busy machine.")] = False,
+    model: Annotated[str, typer.Option(help="Also compare the window's pace with this model's own.")] = "",
 ) -> None:
     """Print a Markdown table. Exits with 1 if a figure is beyond its limit."""
     chats, repeats, messages, turns, tokens, kills = (
@@ -95,20 +110,27 @@ def main(
         for rows in (
             launch_rows(folder, chats, repeats, clock),
             chat_rows(folder, messages, turns, tokens, clock),
+            pace_rows(folder, model) if model else (),
             durability_rows(folder, kills),
         ):
             for row in rows:
-                print(f"| {row.name} | {row.value:.3g} | {row.limit:g} | {row.detail} |", flush=True)
-                within &= row.value <= row.limit
+                limit = f"{'at least ' * row.at_least}{row.limit:g}"
+                print(f"| {row.name} | {row.value:.3g} | {limit} | {row.detail} |", flush=True)
+                within &= row.is_within
     raise typer.Exit(0 if within else 1)
 
 
-def _start(module: str, home: Path, *arguments: object) -> "subprocess.Popen[str]":
+def portable(model: str) -> str:
+    """A name for the model that holds in a scratch data folder too."""
+    return str(path.resolve()) if model and (path := gguf_path(model)) else model
+
+
+def start_child(module: str, home: Path, *arguments: object) -> "subprocess.Popen[str]":
     # An installed program starts from compiled modules, whatever this shell prefers.
     bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home.with_name("bytecode"))}
     environment = os.environ | bytecode | {"CHAINRING_HOME": str(home)}
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & environment.keys():
-        environment["QT_QPA_PLATFORM"] = "offscreen"
+        environment |= {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
     command = [sys.executable, "-m", f"benchmarks.{module}", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT, env=environment)
 
@@ -121,14 +143,14 @@ def _moments(child: "subprocess.Popen[str]") -> dict[str, list[float]]:
 
 def _launch(kind: str, home: Path) -> dict[str, dict[str, float]]:
     began = time.time()
-    with _start("window_launch", home, kind) as child:
+    with start_child("window_launch", home, kind) as child:
         moments = _moments(child)
         child.terminate()
     return {moment: {"wall": wall - began, "cpu": cpu} for moment, (wall, cpu) in moments.items()}
 
 
 def _probe(home: Path, *arguments: object) -> Any:
-    return json.loads(_start("window_probes", home, *arguments).communicate()[0])
+    return json.loads(start_child("window_probes", home, *arguments).communicate()[0])
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import cycle, islice
 from statistics import median
 
@@ -28,7 +28,12 @@ TOKEN_SECONDS = 0.02
 OPENINGS = 9
 
 
-class Replaying(Workspace):
+class Untitled(Workspace):
+    def make_title(self, chat_id: str, stop: StopToken) -> str:
+        return ""
+
+
+class Replaying(Untitled):
     tokens = len(TOKENS)
     paced_tokens = 0  # so many of the last come at a model's pace, and the rest far quicker
 
@@ -48,19 +53,16 @@ class Replaying(Workspace):
         conversation.save()
         yield events.Done(turn)
 
-    def make_title(self, chat_id: str, stop: StopToken) -> str:
-        return ""
-
 
 def opening(window: MainWindow, clock_name: str) -> list[float]:
     clock = time.process_time if clock_name == "cpu" else time.perf_counter
 
     def time_to_open(chat_id: str) -> float:
         window.chat.new_chat()
-        _pause(100)
+        pause(100)
         began = clock()
         window.chat.open_chat(chat_id)
-        _wait_for(window.chat.reader.loaded)
+        wait_for(window.chat.reader.loaded)
         window.repaint()
         return 1000 * (clock() - began)
 
@@ -77,56 +79,62 @@ def streaming(window: MainWindow, workspace: Replaying, tokens: int) -> list[flo
 
     def time_per_token(count: int) -> float:
         workspace.tokens, workspace.paced_tokens = count, TIMED_TOKENS
-        _ask(window)
+        ask(window)
         return 1000 * (stamps[-1] - stamps[-TIMED_TOKENS]) / (TIMED_TOKENS - 1)
 
     window.replies.progressed.connect(stamp)
-    _ask(window)  # imports what drawing a reply needs
+    ask(window)  # imports what drawing a reply needs
     window.chat.new_chat()
     early = time_per_token(TIMED_TOKENS)
     window.chat.open_chat("long")
-    _wait_for(window.chat.reader.loaded)
+    wait_for(window.chat.reader.loaded)
     return [time_per_token(tokens), early]
 
 
 def memory(window: MainWindow, turns: int) -> list[float]:
     def after(count: int) -> float:
         for _ in range(count):
-            _ask(window)
-        _pause(300)
+            ask(window)
+        pause(300)
         return psutil.Process().memory_info().rss / 1e6
 
     early = after(turns // 10)
     return [after(turns - turns // 10), early]
 
 
-def _ask(window: MainWindow) -> None:
-    window.chat.composer.set_text("How much paper is left?")
+def ask(window: MainWindow, message: str = "How much paper is left?") -> None:
+    window.chat.composer.set_text(message)
     window.chat.composer.button.click()
-    _wait_for(window.replies.ended)
+    wait_for(window.replies.ended)
 
 
-def _wait_for(signal: SignalInstance) -> None:
+def wait_for(signal: SignalInstance) -> None:
     loop = QEventLoop()
     signal.connect(loop.quit)
     loop.exec()
     signal.disconnect(loop.quit)
 
 
-def _pause(milliseconds: int) -> None:
+def pause(milliseconds: int) -> None:
     timer = QTimer(singleShot=True)
     timer.start(milliseconds)
-    _wait_for(timer.timeout)
+    wait_for(timer.timeout)
+
+
+@contextmanager
+def open_window(workspace: Workspace) -> Iterator[MainWindow]:
+    application = QApplication([])
+    theme.apply(Settings())
+    with closing(workspace), closing(MainWindow(workspace)) as window:
+        window.show()
+        pause(2000)
+        window.show_chat()
+        yield window
+    application.quit()
 
 
 def main(probe: str, argument: str) -> None:
-    application = QApplication([])
-    theme.apply(Settings())
-    with closing(Replaying(ToolRegistry())) as workspace:
-        window = MainWindow(workspace)
-        window.show()
-        _pause(2000)
-        window.show_chat()
+    with open_window(workspace := Replaying(ToolRegistry())) as window:
         if probe == "opening":
             figures = opening(window, argument)
         else:
@@ -134,8 +142,6 @@ def main(probe: str, argument: str) -> None:
                 memory(window, int(argument)) if probe == "memory" else streaming(window, workspace, int(argument))
             )
         print(json.dumps(figures))
-        window.close()
-    application.quit()
 
 
 if __name__ == "__main__":
