@@ -66,6 +66,10 @@ def fill_secrets(config: ServerConfig) -> tuple[ServerConfig, list[str]]:
     return config.mapped(lambda _, text: _PLACEHOLDER.sub(fill, text)), secrets
 
 
+def stored_secrets(name: str, entry: dict[str, Any]) -> list[str]:
+    return [value for label in _stashed(entry) if (value := get_secret(_key(name, label)))]
+
+
 def forget_secrets(name: str, entry: dict[str, Any], keep: dict[str, Any]) -> None:
     for label in _stashed(entry) - _stashed(keep):
         delete_secret(_key(name, label))
