@@ -35,6 +35,16 @@ class CallState(StrEnum):
 
 
 @dataclass(frozen=True)
+class Correction:
+    """What the user says a call should have been. It only feeds training data, and never runs."""
+
+    name: str = ""  # empty where no call was needed
+    arguments: dict[str, Any] = field(default_factory=dict)
+    signature: str = ""  # of that tool, which may not have been offered
+    reply: str = ""  # the right words, in place of a needless call
+
+
+@dataclass(frozen=True)
 class Call:
     """Frozen, so that an event can carry it to another thread. While `inner` runs, events carry a copy."""
 
@@ -55,6 +65,7 @@ class Call:
     foreign: bool = False  # someone else's program answers it, so any outcome is outside text
     inner: "Turn | None" = None  # the work of the assistant that was called
     seconds: float = 0.0
+    correction: Correction | None = None
 
     @property
     def outcome(self) -> str:
@@ -153,6 +164,7 @@ class Turn:
     notices: list[str] = field(default_factory=list)
     error: str = ""
     timings: Timings = field(default_factory=Timings)
+    good: bool = False  # the user marked the reply as one to learn from
 
     @property
     def request(self) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from desktop.cli import ask, assistants, batch, chats, check, models, runs, tools
+from desktop.cli import ask, assistants, batch, chats, check, models, runs, tools, tune
 from engine.errors import ChainringError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,7 @@ models.app.command()(check.check)
 app.add_typer(models.app, name="models")
 app.add_typer(runs.app, name="runs")
 app.add_typer(tools.app, name="tools")
+app.add_typer(tune.app, name="tune")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,70 @@
+"""The practice tools of resources/tuning/practice.toml, as cards."""
+
+import re
+from typing import Any
+
+from engine.tools.effect import Effect
+from engine.tools.tool import ChatTool
+from engine.tuning.data.cards import WHOLE, Ask, Card, Deck, Link
+from engine.tuning.data.values import Dice, kind, resource
+
+_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
+
+
+def practice_deck(dice: Dice) -> Deck:
+    """Each deck names the tools a little differently, so that a model has to read the names, not recall them."""
+    tables = {
+        _card(topic, name, table, dice): table
+        for topic, tools in resource("practice").items()
+        for name, table in tools.items()
+    }
+
+    def links(card: Card) -> list[Link]:
+        return [
+            Link(other, name if name in other.gives else next(iter(other.gives)), name)
+            for other, table in tables.items()
+            if other.topic == card.topic and (name := table.get("feeds")) in card.takes and other is not card
+        ]
+
+    return Deck(list(tables), links)
+
+
+def _card(topic: str, name: str, table: dict[str, Any], dice: Dice) -> Card:
+    takes = {parameter: kind(notation) for parameter, notation in table.get("takes", {}).items()}
+    gives = {field: kind(notation) for field, notation in table.get("gives", {}).items()}
+    defaults, changes = table.get("defaults", {}), "fails" in table
+    properties: dict[str, dict[str, Any]] = {}
+    for parameter, draw in takes.items():
+        properties[parameter] = schema = {"type": _TYPES[type(draw(dice).value)]}
+        if schema["type"] == "array":
+            schema["items"] = {"type": "string"}
+        if parameter in table.get("enums", ()):
+            schema["enum"] = list(dict.fromkeys(c.rpartition("=")[2] for c in table["takes"][parameter].split("|")))
+        if defaults.get(parameter, "") != "":
+            schema["default"] = defaults[parameter]
+    parameters = {"type": "object", "properties": properties, "required": [p for p in takes if p not in defaults]}
+    declared = Effect.CHANGES if changes else Effect.READS
+    tool = ChatTool.from_schema(
+        {"name": _renamed(name, dice), "description": table["about"], "parameters": parameters},
+        dict,
+        effect=dice.choice([declared, Effect.UNDECLARED]),
+        return_type=_return_type(table, {field: draw(dice).value for field, draw in gives.items()}),
+    )
+    asks = [Ask(*line.split(" => ")) for line in table["asks"]]
+    rest = {key: table[key] for key in ("receipt", "rows", "fails", "refers", "scaled") if key in table}
+    return Card(tool, topic, changes, takes, gives, asks, **rest)
+
+
+def _renamed(name: str, dice: Dice) -> str:
+    verb, _, rest = name.partition("_")
+    if others := resource("phrases")["synonyms"].get(verb):
+        name = f"{dice.choice([verb, *others])}_{rest}".lstrip("_")
+    return re.sub("_(.)", lambda found: found[1].upper(), name) if dice.chance(0.08) else name
+
+
+def _return_type(table: dict[str, Any], sample: dict[str, Any]) -> str:
+    types = {"list[str]" if isinstance(value, list) else type(value).__name__ for value in sample.values()}
+    if "receipt" in table or not types:
+        return "str" if "receipt" in table else "None"
+    inner = types.pop() if len(types) == 1 else "Any"
+    return inner if WHOLE in sample else "list[dict]" if table.get("rows") else f"dict[str, {inner}]"
