@@ -4,7 +4,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QMenu, QStyle, QStyleOptionButton
 
 from desktop.models.surveyor import Surveyor
 from desktop.widgets import Button, choose, plain_tooltip
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from engine.models.survey import Survey
 
 WIDEST_NAME = 260  # pixels
+PADDING = 36  # beside the name, the menu's arrow included
 _STYLE = """
 QPushButton { color: palette(placeholder-text); padding: 5px 14px 5px 8px; text-align: center }
 QPushButton::menu-indicator { height: 13px; right: 7px }
@@ -47,6 +49,15 @@ class ModelPicker(Button):
 
     def shutdown(self) -> None:
         self._surveyor.shutdown()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """In a narrow header the name is shortened, where Qt would clip both its ends."""
+        self.initStyleOption(option := QStyleOptionButton())
+        if self.width() < self.sizeHint().width():
+            room, flags = self.width() - PADDING, Qt.TextFlag.TextShowMnemonic
+            option.text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, room, flags)
+        with QPainter(self) as painter:
+            self.style().drawControl(QStyle.ControlElement.CE_PushButton, option, painter, self)
 
     def _show(self, found: "Survey") -> None:
         if found != self._shown:  # an open menu should not change under the pointer without cause

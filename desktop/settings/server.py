@@ -49,6 +49,7 @@ class ServerFields(QObject):
     def show_settings(self, settings: Settings) -> None:
         if not self.address.isModified():  # a refused address stays, to be corrected
             self.address.setText(chosen_address(settings))
+            self.address.setCursorPosition(0)
         if chosen_address(settings) or self.state.text():
             self._asker.refresh()
         else:

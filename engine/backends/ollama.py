@@ -23,7 +23,7 @@ from engine.backends.base import (
 )
 from engine.backends.family import family_for
 from engine.backends.http_server import ServerRefusal
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama_server import CLOUD_NAME, OllamaServer
 from engine.backends.ollama_slices import BACKGROUND_SLICE, next_slice, slices
 from engine.backends.probe import probe, with_findings
 from engine.errors import ChainringError
@@ -31,7 +31,6 @@ from engine.settings import Settings, load_settings
 from engine.stop import StopToken
 
 KEEP_ALIVE = "30m"
-CLOUD_NAME = re.compile(r"[:-]cloud$", re.IGNORECASE)
 CONTROL_TOKEN, USER_DEFINED_TOKEN = 3, 4  # GGUF's token types
 
 

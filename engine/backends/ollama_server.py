@@ -4,12 +4,15 @@ The `ollama` client cannot send `truncate` or `shift`, hides `remote_host`, and 
 """
 
 import os
+import re
 from collections.abc import Iterable
 from http.client import HTTPResponse
 
 from engine.backends.http_server import HttpServer, ServerUnreachable
 from engine.errors import ChainringError
 from engine.settings import Settings
+
+CLOUD_NAME = re.compile(r"[:-]cloud$", re.IGNORECASE)
 
 
 class OllamaUnreachable(ServerUnreachable):

@@ -39,7 +39,8 @@ class Resumable:
                     yield output
                 case Ending():
                     self._has_ended = True
-                    yield from (*held, output)
+                    yield from held
+                    yield output
                     held = []
                 case Piece():
                     held.append(output)

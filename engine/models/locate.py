@@ -77,9 +77,11 @@ def other_machine(name: str) -> str:
     """Where the model's messages go, or empty if they stay here. Asks no server."""
     if catalogue_model(name) or names_a_file(name):
         return ""
-    from engine.backends.ollama_server import OllamaServer
+    from engine.backends.ollama_server import CLOUD_NAME, OllamaServer
     from engine.backends.served.server import ModelServer
 
+    if CLOUD_NAME.search(name) and not name.startswith(SERVED):
+        return "ollama.com"
     with suppress(ChainringError):  # with no valid address, nothing goes anywhere
         return (ModelServer if name.startswith(SERVED) else OllamaServer)(load_settings()).other_machine
     return ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -66,10 +67,11 @@ class ServedBackend:
     def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
         chunks = self._throttle.patiently(lambda: self._dialect.stream(request, stop), stop, request.background)
         try:
-            for output in outputs(chunks, self._dialect.hidden_tokens):
-                if isinstance(output, Ending):
-                    self._refuse_if_cut(request, output)
-                yield output
+            with closing(chunks):
+                for output in outputs(chunks, self._dialect.hidden_tokens):
+                    if isinstance(output, Ending):
+                        self._refuse_if_cut(request, output)
+                    yield output
         except ServerRefusal as refusal:
             if SHARED_CONTEXT_IS_FULL in refusal.reason:
                 self._throttle.narrow()

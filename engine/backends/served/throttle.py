@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
@@ -37,7 +37,7 @@ class Throttle:
 
     def patiently(
         self, send: Callable[[], Iterable[Item]], stop: StopToken, background: bool = False
-    ) -> Iterator[Item]:
+    ) -> Generator[Item, None, None]:
         """A busy server refuses before its first item, so sending again repeats nothing."""
         patience, backoff = BACKGROUND_PATIENCE if background else LIVE_PATIENCE, FIRST_PAUSE
         while True:

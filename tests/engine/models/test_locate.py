@@ -1,7 +1,7 @@
 import pytest
 
 from engine.errors import ChainringError
-from engine.models.locate import check_loadable, display_name, gguf_path
+from engine.models.locate import check_loadable, display_name, gguf_path, other_machine
 
 
 def test_a_relative_path_becomes_absolute(tiny_gguf, monkeypatch):
@@ -67,3 +67,11 @@ def test_too_little_memory_depends_on_the_context_length(tiny_gguf, computer):
 def test_display_names_say_what_runs_the_model():
     names = ["llama3.1:8b", "qwen3-4b", "~/models/My model.gguf"]
     assert list(map(display_name, names)) == ["llama3.1:8b · Ollama", "qwen3-4b · llama.cpp", "My model · llama.cpp"]
+
+
+def test_a_servers_model_is_no_file_and_its_machine_is_named(monkeypatch):
+    monkeypatch.setenv("CHAINRING_SERVER", "gpu-box.invalid")
+    assert gguf_path("server:/models/My.gguf") is None
+    assert display_name("server:My.gguf") == "My.gguf · Server on gpu-box.invalid"
+    names = ["server:a", "llama3.1:8b", "qwen3-4b", "big:120b-cloud"]
+    assert list(map(other_machine, names)) == ["gpu-box.invalid", "", "", "ollama.com"]
