@@ -1,11 +1,21 @@
-"""A loopback stand-in for the chat endpoint of Ollama."""
+"""A loopback stand-in for the chat endpoint of Ollama, and a real llama-server."""
 
 import json
+import os
+import shutil
+import socket
+import subprocess
+from contextlib import suppress
 
 import pytest
 
 from engine.backends import scheduler
+from engine.backends.served.server import ModelServer
+from engine.errors import ChainringError
+from engine.settings import Settings
+from tests.conftest import _skip_except_in_ci
 from tests.model_sources import Handler, Source
+from tests.toolkits.waiting import until
 
 
 class ChatHandler(Handler):
@@ -59,6 +69,39 @@ def ollama(monkeypatch):
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         monkeypatch.setattr(scheduler, "_schedulers", {})  # an earlier test's server may have had this port
         yield server
+
+
+@pytest.fixture(scope="session")
+def real_llama_server(request):
+    """The address of a llama-server from PATH, with the test model in two slots of 2,048 tokens."""
+    if not (program := shutil.which("llama-server")):
+        _skip_except_in_ci("There is no llama-server on PATH.")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = f"--alias smol --host 127.0.0.1 --port {port} --threads 1 --parallel 2 --ctx-size 4096 --api-key sesame"
+    command = [program, "--model", request.getfixturevalue("test_model"), *options.split()]
+    server = ModelServer(Settings(server_address=f"127.0.0.1:{port}"))
+
+    def is_up():
+        assert process.poll() is None, "llama-server ended as it started"
+        with suppress(ChainringError):
+            return server.request("GET", "/health")
+
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            until(is_up)
+            yield server.address
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def served_model(real_llama_server, monkeypatch):
+    """The test model's name on that server, which the environment points at for this test."""
+    monkeypatch.setenv("CHAINRING_SERVER", real_llama_server)
+    monkeypatch.setenv("CHAINRING_SERVER_KEY", "sesame")
+    return "server:smol"
 
 
 @pytest.fixture(scope="module", autouse=True)

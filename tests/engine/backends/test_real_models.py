@@ -1,7 +1,8 @@
-"""What both backends promise, on a real model."""
+"""What all backends promise, on a real model."""
 
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import jsonschema
@@ -9,7 +10,7 @@ import pytest
 
 from engine import ChainEngine, ChainringError, ChatTool
 from engine.backends.base import Ending, Message, Piece, PromptTooLong, Request
-from engine.backends.scheduler import shared_model
+from engine.backends.scheduler import Priority, shared_model
 from engine.calling.grammar import call_schema
 from engine.calling.writer import Writer
 from engine.errors import Stopped
@@ -27,7 +28,7 @@ ODD_PARAMETERS = {
 }
 
 
-@pytest.fixture(params=["test_model", "ollama_model"])
+@pytest.fixture(params=["test_model", "ollama_model", "served_model"])
 def name(request):
     return str(request.getfixturevalue(request.param))
 
@@ -82,3 +83,15 @@ def test_a_request_straight_after_a_stop_is_answered(writer):
     assert "".join(output.text for output in outputs if isinstance(output, Piece)) == " 5"
     assert isinstance(outputs[-1], Ending)
     assert outputs[-1].cut_short
+
+
+def test_llama_server_tells_its_slots_and_answers_rows_together(served_model):
+    def row(number):
+        request = Request(COUNT, f"{number}, {number + 1}, {number + 2},", max_tokens=2)
+        return Writer(model, info, StopToken(), Priority.BACKGROUND).ask(request)
+
+    model = shared_model(served_model, Settings())
+    info = model.ready(StopToken(), Priority.BACKGROUND)
+    assert (info.slots, info.context_length) == (2, CONTEXT)
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(row, (1, 2, 3))) == [" 4", " 5", " 6"]
