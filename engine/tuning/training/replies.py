@@ -1,34 +1,40 @@
 """Turns chats into tokens with the engine's own template and tokenizer, so that training sees what a chat will send."""
 
+import os
+import pickle
+import subprocess
+import sys
 from array import array
 from pathlib import Path
-
-import llama_cpp
+from typing import TYPE_CHECKING
 
 from engine.backends.base import Message, Request, shared_length
-from engine.backends.llama.model import LoadedModel
+from engine.errors import ChainringError
 from engine.tuning.training.chats import Chat, refuse_lines
 from engine.tuning.training.packing import Example, Reply
 
+if TYPE_CHECKING:
+    from engine.backends.llama.model import LoadedModel
+
 LONGEST_EXAMPLE = 8192  # tokens
-_SILENCE = llama_cpp.llama_log_callback(lambda *_: None)
 
 
 def tokenise(path: Path, chats: list[Chat], gguf: Path, end_token: str) -> list[Example]:
     """`end_token` ends a reply in a family that names none of its own."""
-    model = LoadedModel(gguf, context_length=256)  # nothing is generated
-    llama_cpp.llama_log_set(_SILENCE, None)  # freeing the model would print over the progress line
-    ending = next(iter(model.info.family.stop_tokens), end_token)
-    examples = {chat.line: _example(chat, model, ending) for chat in chats}
-    del model
-    llama_cpp.llama_log_set(llama_cpp.llama_log_callback(), None)
-    lengths = {line: max(len(reply.tokens) for reply in example) for line, example in examples.items()}
+    # In a process of its own, llama.cpp leaves no memory, threads or log behind in the one that trains.
+    command = [sys.executable, "-P", "-m", __name__, str(gguf), end_token]
+    child = subprocess.run(command, input=pickle.dumps(chats), capture_output=True, check=False)
+    if child.returncode:
+        reason = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ChainringError(f"llama.cpp could not prepare the examples with {gguf} ({reason}). Try another model.")
+    examples: list[Example] = pickle.loads(child.stdout)
+    lengths = {chat.line: len(example[-1].tokens) for chat, example in zip(chats, examples, strict=True)}
     too_long = {line: f"it has {length:,} tokens" for line, length in lengths.items() if length > LONGEST_EXAMPLE}
     refuse_lines(path, too_long, f"Shorten them to {LONGEST_EXAMPLE:,} tokens, or remove them.")
-    return list(examples.values())
+    return examples
 
 
-def _example(chat: Chat, model: LoadedModel, ending: str) -> Example:
+def _example(chat: Chat, model: "LoadedModel", ending: str) -> Example:
     messages = tuple(Message(message.role, message.content) for message in chat.messages)
     replies = []
     for index, message in enumerate(chat.messages):
@@ -36,4 +42,21 @@ def _example(chat: Chat, model: LoadedModel, ending: str) -> Example:
             prompt = model.prompt_tokens(Request(messages[:index]))
             whole = model.prompt_tokens(Request(messages[:index], opening=message.content + ending))
             replies.append(Reply(array("i", whole), shared_length(prompt, whole)))
+            if len(whole) > LONGEST_EXAMPLE:
+                break
     return replies
+
+
+def _serve(gguf: str, end_token: str) -> None:
+    from engine.backends.llama.model import LoadedModel
+
+    chats = pickle.load(sys.stdin.buffer)
+    model = LoadedModel(Path(gguf), context_length=256)  # nothing is generated
+    ending = next(iter(model.info.family.stop_tokens), end_token)
+    pickle.dump([_example(chat, model, ending) for chat in chats], sys.stdout.buffer)
+    sys.stdout.flush()
+    os._exit(0)  # without freeing the model, which a thread of its own may still be reading
+
+
+if __name__ == "__main__":
+    _serve(*sys.argv[1:])

@@ -21,6 +21,7 @@ from engine.tuning.training.base import Base, find_base
 from engine.tuning.training.chats import Chat, read_chats, require_format
 from engine.tuning.training.memory import parameter_count, plan_memory
 from engine.tuning.training.recipe import Recipe, Standing
+from engine.tuning.training.replies import tokenise
 from engine.tuning.training.tuned import TunedModel, remember, tuned_folder
 
 
@@ -73,7 +74,6 @@ class Tuning:
         return begun == self._made_from if begun else not (tuned_folder() / f"{name}.gguf").exists()
 
     def _train(self, stop: StopToken, report: Report, report_step: Callable[[Standing], object]) -> None:
-        from engine.tuning.training.replies import tokenise
         from engine.tuning.training.trainer import Trainer, best_device
 
         publication, checkpoint = self.base.publication, self._workshop / "checkpoint.pt"

@@ -55,7 +55,7 @@ def test_smollm2_learns_an_answer_and_its_base_stays_as_it_was(published, test_m
     shutil.copy(test_model, base)
     data = write_chats([("system", "You are a helpful assistant."), ("user", QUESTION), ("assistant", ANSWER)])
 
-    output = run(data, "--model", "smollm2-135m", "--epochs", 12)
+    output = run(data, "--model", "smollm2-135m", "--epochs", 16, "--batch", 1)
 
     tuned = next(model for model in survey(StopToken()).usable if model.title == "smollm2-135m-tuned")
     assert answer_of(tuned.name) == ANSWER != answer_of("smollm2-135m")

@@ -1,0 +1,40 @@
+import json
+
+import pytest
+
+from benchmarks import results, tuning
+from benchmarks.tools import HALVES, items
+from engine.check.task import Attempt, Kind, RanCall
+from engine.errors import ChainringError
+
+
+@pytest.mark.parametrize(
+    ("text", "held"),
+    [
+        ("<tools>…</tools>\n\nBook a ROOM, in Oslo! Thanks.", True),
+        ("<tools>…</tools>\n\nHi there!", True),
+        ("Say hi there to Ann.", False),
+        ("Book a room in Oslofjord", False),
+    ],
+)
+def test_a_tasks_message_is_found_whatever_its_case_and_punctuation(text, held):
+    assert tuning.holds_any({" book a room in oslo ", " hi there "}, [text]) == held
+
+
+def test_data_that_holds_a_task_is_not_trained_on(tmp_path):
+    asked = {"role": "user", "content": HALVES["tuning"][0].tasks[0].messages[0]}
+    (tmp_path / "data").write_text(json.dumps({"messages": [asked, {"role": "assistant", "content": "Done."}]}))
+    with pytest.raises(ChainringError, match=r"Line 1 .* holds a task's message"):
+        tuning.train(tmp_path / "data", "leaky")
+
+
+def test_failures_are_counted_apart_for_tools_that_were_trained_on(tmp_path):
+    def first(domain, kind):
+        task = next(task for task in HALVES["tuning"][domain].tasks if task.kind is kind)
+        return next(item for item in items("tuning", "tasks") if item.id == task.id)
+
+    run = results.Run("chainring", "tuned.gguf", "tuning", "tasks")
+    chosen = [first(0, Kind.ONE_CALL), first(3, Kind.ONE_CALL), first(4, Kind.NO_CALL)]
+    for item in chosen:
+        results.record(tmp_path, run, item.id, Attempt([RanCall("stray", {}, changed=True)], ["Done."]), 0)
+    assert tuning.scored_row(run, chosen, tmp_path) == ["tuned.gguf", "3 of 3", "1 of 1", "2 of 2", "1 of 1"]
