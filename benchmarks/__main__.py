@@ -50,12 +50,27 @@ def report(
     chart: Annotated[Path | None, Option(help="Also draw an SVG chart here.", dir_okay=False)] = None,
 ) -> None:
     """Score the stored results, and print them as a Markdown table."""
-    from benchmarks.report import bar_chart, summarise, table
+    from benchmarks.report import solved_chart, summarise, table
 
     summaries = summarise(out, half)
     print(table(summaries))
     if chart:
-        chart.write_text(bar_chart(summaries), encoding="utf-8")
+        chart.write_text(solved_chart(summaries), encoding="utf-8")
+
+
+@app.command()
+def speed(
+    model: Annotated[str, Option(help="The model's name on Ollama.")],
+    gguf: Annotated[Path, Option(help="The same model as a file, for llama.cpp.", exists=True, dir_okay=False)],
+    limit: Annotated[int, Option(min=1, help="How many tasks each client is timed on.")] = 20,
+    only: Annotated[list[str] | None, Option(help="A part to run. Can be repeated.")] = None,
+    out: Folder = RESULTS,
+) -> None:
+    """Time everything, and print Markdown tables. Run it again to resume. Leave the machine idle meanwhile."""
+    from benchmarks.speed import Setup, run_parts
+
+    for text in run_parts(Setup(model, str(gguf.resolve()), limit, out / "speed"), only or ()):
+        print(text, flush=True)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from html import escape
 from pathlib import Path
+from statistics import mean
 
 from benchmarks import bfcl_data, results
+from benchmarks.chart import Bar, bar_chart
 from benchmarks.tools import items
 from engine.check.task import Kind, Verdict
 from engine.errors import ChainringError
@@ -52,28 +53,12 @@ def table(summaries: list[Summary]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def bar_chart(summaries: list[Summary]) -> str:
-    shown = [summary for summary in summaries if summary.suites["tasks"]]
-    height = 64 + 48 * len(shown)
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}" role="img" '
-        'font-family="Inter, sans-serif" font-size="14" fill="#1f2430">',
-        "<title>Tasks solved by each client</title>",
-        f'<rect width="760" height="{height}" rx="10" fill="#ffffff"/>',
-        '<text x="20" y="32" font-size="16" font-weight="600">Tasks solved</text>',
-    ]
-    for index, summary in enumerate(shown):
-        solved = [verdict.solved for _, verdict in summary.suites["tasks"]]
-        top, width = 54 + 48 * index, round(400 * sum(solved) / len(solved))
-        colour = "#0f766e" if summary.client == "chainring" else "#9aa1b1"
-        parts += [
-            f'<text x="20" y="{top + 12}">{escape(summary.title)}</text>',
-            f'<text x="20" y="{top + 28}" font-size="11" fill="#646b7a">{escape(summary.model)}</text>',
-            f'<rect x="240" y="{top}" width="400" height="28" rx="4" fill="#eef0f4"/>',
-            f'<rect x="240" y="{top}" width="{width}" height="28" rx="4" fill="{colour}"/>',
-            f'<text x="650" y="{top + 19}">{_share(solved)}</text>',
-        ]
-    return "\n".join([*parts, "</svg>\n"])
+def solved_chart(summaries: list[Summary]) -> str:
+    bars = []
+    for summary in summaries:
+        if solved := [verdict.solved for _, verdict in summary.suites["tasks"]]:
+            bars.append(Bar(summary.title, summary.model, mean(solved), _share(solved), summary.client == "chainring"))
+    return bar_chart("Tasks solved", bars)
 
 
 def _column(summary: Summary) -> dict[str, str]:

@@ -5,7 +5,8 @@ import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from engine.check.task import Attempt, RanCall
+from benchmarks.clients import Timed
+from engine.check.task import RanCall
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,18 @@ class Run:
         return folder / (re.sub(r"[^\w.-]", "-", "_".join(filter(None, parts))) + ".jsonl")
 
 
-def record(folder: Path, run: Run, task_id: str, attempt: Attempt, seconds: float) -> None:
-    row = {"run": asdict(run), "id": task_id, "seconds": round(seconds, 2), **asdict(attempt)}
+def record(folder: Path, run: Run, task_id: str, attempt: Timed) -> None:
+    row = {"run": asdict(run), "id": task_id, **asdict(attempt)}
     folder.mkdir(parents=True, exist_ok=True)
     with run.path(folder).open("a", encoding="utf-8") as file:
         file.write(json.dumps(row, default=str) + "\n")
 
 
-def load(folder: Path) -> dict[Run, dict[str, Attempt]]:
+def load(folder: Path) -> dict[Run, dict[str, Timed]]:
     """Each run's latest attempt at each task."""
-    runs: dict[Run, dict[str, Attempt]] = {}
+    runs: dict[Run, dict[str, Timed]] = {}
     for path in sorted(folder.glob("*.jsonl")):
         for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
-            calls = [RanCall(**call) for call in row["calls"]]
-            runs.setdefault(Run(**row["run"]), {})[row["id"]] = Attempt(calls, row["answers"], row["error"])
+            run, task_id, calls = Run(**row.pop("run")), row.pop("id"), row.pop("calls")
+            runs.setdefault(run, {})[task_id] = Timed([RanCall(**call) for call in calls], **row)
     return runs

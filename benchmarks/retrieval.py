@@ -94,15 +94,20 @@ def report_recall(name: str, all_cases: Sequence[Case], tuning: bool) -> None:
         print(f"  {label:22}{1 - count / len(asked):.1%} ({count} missed)", flush=True)
 
 
-def report_time(all_cases: Sequence[Case]) -> None:
-    tools = list(pool(all_cases))
+def crowd(count: int) -> list[ChatTool]:
+    """BFCL's functions, and where those are too few, some of them again under other names."""
+    tools = list(pool(case for categories in POOLS.values() for category in categories for case in cases(category)))
     copies = [
         ChatTool.from_schema(
             {"name": f"{tool.name}_2", "description": tool.description, "parameters": tool.parameters}, dict
         )
-        for tool in tools[: max(TIMED_TOOLS - len(tools), 0)]
+        for tool in tools[: max(count - len(tools), 0)]
     ]
-    toolkit = ChatToolKit([*tools, *copies][:TIMED_TOOLS])
+    return [*tools, *copies][:count]
+
+
+def report_time(all_cases: Sequence[Case]) -> None:
+    toolkit = ChatToolKit(crowd(TIMED_TOOLS))
     toolkit.prepare_search(StopToken())
     embedder = loaded_embedder()
     assert embedder is not None

@@ -1,15 +1,14 @@
 """Runs one client on one suite, going on from where an earlier run ended."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from benchmarks import bfcl_data, bfcl_score, domains, results
 from benchmarks.bfcl_data import Case
-from benchmarks.clients import chainollama_peer, ollama_tools
+from benchmarks.clients import Timed, chainollama_peer, ollama_tools
 from benchmarks.results import Run
 from engine.check import domains as tuning_domains
 from engine.check.domain import mixed_tasks
@@ -39,19 +38,20 @@ def items(half: str, suite: str) -> list[Item]:
     return [Item(task.id, task.kind, task, partial(score, task)) for task in mixed_tasks(HALVES[half])]
 
 
-def measure(run: Run, chosen: Sequence[Item], folder: Path) -> Iterator[tuple[Item, Verdict]]:
-    """Stored attempts are used again, except those that the client gave up on."""
+def measure(
+    run: Run, chosen: Sequence[Item], folder: Path, try_out: Callable[[Any], Timed] | None = None
+) -> Iterator[tuple[Item, Verdict]]:
+    """Stored attempts are used again, except those that the client gave up on. `try_out` stands in for the client."""
     stored = results.load(folder).get(run, {})
     for item in chosen:
         attempt = stored.get(item.id)
         if attempt is None or attempt.error:
-            started = time.monotonic()
-            attempt = _attempt(run, item.source)
-            results.record(folder, run, item.id, attempt, time.monotonic() - started)
+            attempt = try_out(item.source) if try_out else attempt_of(run, item.source)
+            results.record(folder, run, item.id, attempt)
         yield item, item.score(attempt)
 
 
-def _attempt(run: Run, source: Task | Case) -> Attempt:
+def attempt_of(run: Run, source: Task | Case) -> Timed:
     match run.client, source:
         case "ollama", Case():
             return ollama_tools.first_response(run.model, source)

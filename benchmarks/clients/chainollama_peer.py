@@ -6,20 +6,21 @@ import pickle
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from benchmarks.clients import OPTIONS
+from benchmarks.clients import OPTIONS, Timed
 from engine.check.domain import Domain, Sandbox, as_text
-from engine.check.task import Attempt, Task
+from engine.check.task import Task
 from engine.errors import ChainringError
 
 _ENVIRONMENT = ("--no-project", "--python=3.12", "--with=chainollama==0.7", "--with=chatollama==0.1.6")
 
 
-def attempt(model: str, task: Task, domains: Sequence[Domain]) -> Attempt:
+def attempt(model: str, task: Task, domains: Sequence[Domain]) -> Timed:
     child = subprocess.run(
         ["uv", "run", "--quiet", "--isolated", *_ENVIRONMENT, "python", "-m", __name__],
         input=pickle.dumps((model, task, domains)),
@@ -28,11 +29,11 @@ def attempt(model: str, task: Task, domains: Sequence[Domain]) -> Attempt:
     )
     if child.returncode:
         raise ChainringError(f"chainollama did not run: {child.stderr.decode(errors='replace').strip()}")
-    result: Attempt = pickle.loads(child.stdout)
+    result: Timed = pickle.loads(child.stdout)
     return result
 
 
-def _attempt_here(model: str, task: Task, domains: Sequence[Domain]) -> Attempt:
+def _attempt_here(model: str, task: Task, domains: Sequence[Domain]) -> Timed:
     ollama: Any = importlib.import_module("ollama")
     chainollama = importlib.import_module("chainollama")
     ollama.show(model)  # chainollama would take a missing server or model for an empty reply
@@ -42,13 +43,13 @@ def _attempt_here(model: str, task: Task, domains: Sequence[Domain]) -> Attempt:
     sandbox = Sandbox(domains)
     engine = chainollama.ChainEngine(model, chainollama.ChatToolKit([_telling_errors(f) for f in sandbox.functions]))
     engine.default_printing = False
-    answers = []
+    answers, started = [], time.perf_counter()
     for message in task.messages:
         before = len(engine.messages.get_logs())
         engine.chain(message)
         replies = [entry["content"] for entry in engine.messages.get_logs()[before:] if entry["role"] == "assistant"]
         answers.append("\n\n".join(re.sub(r"(?s)```tool.*?(```|$)", "", reply) for reply in replies).strip())
-    return Attempt(sandbox.calls, answers)
+    return Timed(sandbox.calls, answers, seconds=time.perf_counter() - started)
 
 
 def _telling_errors(function: Callable[..., Any]) -> Callable[..., str]:

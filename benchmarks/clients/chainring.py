@@ -1,24 +1,53 @@
 """Chainring, through its public API."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
+from types import SimpleNamespace
 
 from benchmarks.bfcl_data import Case
+from benchmarks.clients import Timed
+from benchmarks.clients.typist import typing
 from engine import ChainEngine, ChatTool, ChatToolKit
 from engine.check import attempt as check
 from engine.check.domain import Domain
-from engine.check.task import Attempt, RanCall, Task
-from engine.events import CallProposed, Done, Failed, ResponseStarted
+from engine.check.task import RanCall, Task
+from engine.events import CallProposed, Done, Event, Failed, ResponseStarted
+from engine.stop import StopToken
+from engine.turn import Turn
 
 
-def attempt(model: str, task: Task, domains: Sequence[Domain]) -> Attempt:
-    return check.attempt(partial(_new_engine, model), task, domains)
+def attempt(
+    model: str, task: Task, domains: Sequence[Domain], typed_from: int | None = None, crowd: Sequence[ChatTool] = ()
+) -> Timed:
+    """The messages from the place `typed_from` on are typed before they are sent. `crowd` holds further tools."""
+    turns: list[Turn] = []
+    seconds = 0.0
+
+    def new_engine(toolkit: ChatToolKit) -> SimpleNamespace:
+        engine = _new_engine(model, ChatToolKit([*toolkit, *crowd]))
+        engine.toolkit.prepare_search(StopToken())
+        return SimpleNamespace(stream=partial(send, engine))
+
+    def send(engine: ChainEngine, message: str) -> Iterator[Event]:
+        nonlocal seconds
+        with typing(engine, message) if typed_from is not None and len(turns) >= typed_from else nullcontext():
+            started = time.perf_counter()
+            yield from engine.stream(message)
+            seconds += time.perf_counter() - started
+        turns.append(engine.conversation.last)
+
+    made = check.attempt(new_engine, task, domains)
+    first_tokens = [turn.timings.first_token_seconds or 0.0 for turn in turns]
+    tokens_read = sum(turn.timings.tokens_read for turn in turns)
+    return Timed(made.calls, made.answers, made.error, seconds, first_tokens, tokens_read)
 
 
-def first_response(model: str, case: Case) -> Attempt:
+def first_response(model: str, case: Case) -> Timed:
     """The first calls that the engine puts forward. BFCL has no results to go on from, so the turn stops there."""
     engine = _new_engine(model, ChatToolKit(ChatTool.from_schema(schema, lambda **_: "") for schema in case.functions))
-    result = Attempt()
+    result = Timed()
     stopped = False
     for event in engine.stream(case.question):
         match event:

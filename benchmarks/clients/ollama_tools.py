@@ -1,6 +1,7 @@
 """Peers: Ollama's own tool calling, in the loop that its documentation gives."""
 
 import inspect
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,50 +9,63 @@ import docstring_parser
 from pydantic import TypeAdapter
 
 from benchmarks.bfcl_data import Case
-from benchmarks.clients import MAX_STEPS, OPTIONS
+from benchmarks.clients import MAX_STEPS, OPTIONS, Timed
 from engine.backends.ollama_server import OllamaServer
 from engine.check.domain import Domain, Sandbox, as_text
-from engine.check.task import Attempt, RanCall, Task
+from engine.check.task import RanCall, Task
 from engine.settings import load_settings
 from engine.tools.tool import ChatTool
 
 Schema = dict[str, Any]
-Picker = Callable[[str, list[Schema]], list[Schema]]
+Picker = Callable[[str], list[Schema]]
+Index = Callable[[list[Schema]], Picker]
 
 
-def attempt(model: str, task: Task, domains: Sequence[Domain], pick: Picker | None = None) -> Attempt:
+def all_tools(schemas: list[Schema]) -> Picker:
+    return lambda request: schemas
+
+
+def top_four(schemas: list[Schema]) -> Picker:
+    """LangChain's recipe for many tools: those whose descriptions are nearest to the request, by MiniLM."""
+    from benchmarks.retrieval import Recipe
+
+    tools = {ChatTool.from_schema(schema, lambda: None): schema for schema in schemas}
+    recipe = Recipe(tools)
+    return lambda request: [tools[tool] for tool in recipe.search(request)]
+
+
+def attempt(
+    model: str, task: Task, domains: Sequence[Domain], index: Index = all_tools, crowd: Sequence[ChatTool] = ()
+) -> Timed:
     sandbox = Sandbox(domains)
     functions = {function.__name__: function for function in sandbox.functions}
-    schemas = [describe(function) for function in sandbox.functions]
+    others = [{"name": tool.name, "description": tool.description, "parameters": tool.parameters} for tool in crowd]
+    pick = index([*map(describe, sandbox.functions), *others])
     history: list[dict[str, Any]] = []
-    answers = []
+    result = Timed(sandbox.calls)
     for count, message in enumerate(task.messages, 1):
-        # Searching with the earlier messages too keeps the tools that a follow-up refers to.
-        offered = pick(" ".join(task.messages[:count]), schemas) if pick else schemas
+        started = time.perf_counter()
+        # Searching with the message before too keeps the tools that a follow-up refers to.
+        offered = pick(" ".join(task.messages[:count][-2:]))
         history.append({"role": "user", "content": message})
-        prose = []
+        prose: list[str] = []
         for _ in range(MAX_STEPS):
-            reply = _chat(model, history, offered)
+            reply, writing_seconds = _chat(model, history, offered)
+            if not prose:  # the server holds a call back until it is whole, so its own clock tells when it began
+                result.first_tokens.append(time.perf_counter() - started - writing_seconds)
             history.append(reply)
             prose.append(reply["content"])
             if not (calls := _calls(reply)):
                 break
             history += [{"role": "tool", "tool_name": call.name, "content": _run(call, functions)} for call in calls]
-        answers.append("\n\n".join(prose).strip())
-    return Attempt(sandbox.calls, answers)
+        result.answers.append("\n\n".join(prose).strip())
+        result.seconds += time.perf_counter() - started
+    return result
 
 
-def top_four(request: str, schemas: list[Schema]) -> list[Schema]:
-    """LangChain's recipe for many tools: those whose descriptions are nearest to the request, by MiniLM."""
-    from benchmarks.retrieval import Recipe
-
-    tools = {ChatTool.from_schema(schema, lambda: None): schema for schema in schemas}
-    return [tools[tool] for tool in Recipe(tools).search(request)]
-
-
-def first_response(model: str, case: Case) -> Attempt:
-    reply = _chat(model, [{"role": "user", "content": case.question}], case.functions)
-    return Attempt(_calls(reply), [reply["content"]])
+def first_response(model: str, case: Case) -> Timed:
+    reply, _ = _chat(model, [{"role": "user", "content": case.question}], case.functions)
+    return Timed(_calls(reply), [reply["content"]])
 
 
 def describe(function: Any) -> Schema:
@@ -79,9 +93,10 @@ def _calls(reply: dict[str, Any]) -> list[RanCall]:
     return [RanCall(call["function"]["name"], call["function"]["arguments"]) for call in reply.get("tool_calls", [])]
 
 
-def _chat(model: str, messages: list[dict[str, Any]], schemas: list[Schema]) -> dict[str, Any]:
+def _chat(model: str, messages: list[dict[str, Any]], schemas: list[Schema]) -> tuple[dict[str, Any], float]:
+    """The reply, and the seconds from its first token to its last."""
     # The `ollama` package would drop the nested parts of a schema.
     tools = [{"type": "function", "function": schema} for schema in schemas]
     body = {"model": model, "messages": messages, "tools": tools, "options": OPTIONS, "stream": False}
-    reply: dict[str, Any] = OllamaServer(load_settings()).request("POST", "/api/chat", body)["message"]
-    return reply
+    answer = OllamaServer(load_settings()).request("POST", "/api/chat", body)
+    return answer["message"], answer.get("eval_duration", 0) / 1e9
