@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from engine.backends.ollama_server import OllamaServer
+from engine.backends.served.backend import weights_of
+from engine.backends.served.server import ModelServer
 from engine.errors import ChainringError
-from engine.models.locate import gguf_path
+from engine.models.locate import gguf_path, served_name
 from engine.models.ollama_store import full_name
 from engine.settings import load_settings
 from engine.stop import StopToken
@@ -30,6 +32,11 @@ class Identifier:
         if path := gguf_path(name):
             file = path.stat()
             return Identity(f"{path.resolve().name} {file.st_size} {int(file.st_mtime)}", "llama.cpp")
+        if (served := served_name(name)) is not None:
+            server = ModelServer(load_settings())
+            if entry := server.models(self._stop).get(served):
+                return Identity(f"{server.address} {weights_of(entry)}", "server", runs_here=False)
+            raise ChainringError(f"The model server has no model called {served}. See `chainring models list`.")
         if identity := self._served.get(full_name(name)):
             return identity
         raise ChainringError(f"Ollama has no model called {name}. Get it with `chainring models get {name}`.")
