@@ -10,7 +10,7 @@ from engine.addresses import host_of
 from engine.errors import ChainringError, ToolError
 from engine.jsonfile import editing_json, read_json
 from engine.paths import home
-from toolkits.secrets import delete_secret, get_secret, set_secret
+from engine.secrets import delete_secret, get_secret, set_secret
 
 Method = TypeVar("Method", bound=Callable[..., str])
 

@@ -3,8 +3,8 @@ from keyring.backends import fail
 from pydantic import Field, SecretStr
 
 from engine.errors import ChainringError
+from engine.secrets import delete_secret, get_secret, set_secret
 from tests.keyrings import MemoryKeyring, use_keyring
-from toolkits.secrets import delete_secret, get_secret, set_secret
 from toolkits.settings import SecureAddress, ToolkitSettings, action
 
 

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from engine.errors import ChainringError
-from toolkits.secrets import delete_secret, get_secret, set_secret
+from engine.secrets import delete_secret, get_secret, set_secret
 from toolkits.servers.config import ServerConfig
 
 _PLACEHOLDER = re.compile(r"\$\{(?:(secret|env|input):)?([\w.\-]+)(?::-([^}]*))?\}")

@@ -11,8 +11,8 @@ from pydantic import Field, SecretStr
 
 from engine.errors import ChainringError, ToolError
 from engine.network import require_online
+from engine.secrets import delete_secret, get_secret, set_secret
 from engine.stop import current_stop
-from toolkits.secrets import delete_secret, get_secret, set_secret
 from toolkits.settings import SecureAddress, ToolkitSettings, action
 
 PURPOSE = "sign in to Salesforce"
