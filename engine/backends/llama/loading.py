@@ -8,29 +8,18 @@ import llama_cpp
 from llama_cpp._internals import LlamaContext, LlamaModel
 
 from engine.backends.llama.cores import usable_cores
-from engine.backends.llama.instruction_sets import in_build
-from engine.models.gguf_header import read_header
 
 BATCH = 512  # the most tokens in one call
-_Q4_K = (llama_cpp.LLAMA_FTYPE_MOSTLY_Q4_K_S, llama_cpp.LLAMA_FTYPE_MOSTLY_Q4_K_M)
 _offloaded: list[float] = []
 
 
 @dataclass(frozen=True)
 class Tuning:
-    repack: bool
     threads: int = field(default_factory=usable_cores)
     micro_batch: int = BATCH
     flash_attention: bool = True
     cache_type: int = llama_cpp.GGML_TYPE_F16
-
-
-def tuning_for(path: Path) -> Tuning:
-    """Repacking weights at load time shuts out llama.cpp's tiled VNNI kernel, which reads Q4_K faster."""
-    header = read_header(path)
-    is_dense_q4_k = header.metadata.get("general.file_type") in _Q4_K and not header.of_architecture("expert_count")
-    has_amx = b"AMX" in llama_cpp.llama_print_system_info()  # its kernels hang on the same switch
-    return Tuning(repack=has_amx or not (is_dense_q4_k and "AVX512_VNNI" in in_build()))
+    repack: bool = True  # without, long stretches are read faster on some processors, but replies come more slowly
 
 
 def load_weights(path: Path, tuning: Tuning, use_gpu: bool) -> tuple[LlamaModel, float]:

@@ -17,7 +17,7 @@ from engine.backends.family import family_for
 from engine.backends.llama.cache import Cache
 from engine.backends.llama.context_files import short_hash
 from engine.backends.llama.instruction_sets import in_build, in_processor, slow_build_note
-from engine.backends.llama.loading import Tuning, load_weights, new_context, tuning_for
+from engine.backends.llama.loading import Tuning, load_weights, new_context
 
 SPECIAL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
 SLOTS = 16  # a pass over 16 tokens costs little more than one over 8
@@ -28,7 +28,7 @@ class LoadedModel:
     def __init__(self, path: Path, context_length: int, tuning: Tuning | None = None) -> None:
         self._ahead = ThreadPoolExecutor(1)
         self._piece = ctypes.create_string_buffer(16_384)
-        self._load_where_it_fits(path, context_length, tuning or tuning_for(path))
+        self._load_where_it_fits(path, context_length, tuning or Tuning())
         self._bos = self._weights.token_bos()
         facts = self._weights.metadata()
         own_template = facts.get("tokenizer.chat_template", "")

@@ -67,7 +67,7 @@ def model(test_model):
     from engine.backends.llama.model import LoadedModel
 
     # One thread: several spin against each other on a busy machine.
-    with closing(LoadedModel(test_model, 512, Tuning(repack=False, threads=1))) as model:
+    with closing(LoadedModel(test_model, 512, Tuning(threads=1))) as model:
         assert model.grammar_tokenizer  # its thread must not outlast the test's warning filters
         yield model
 
