@@ -137,13 +137,14 @@ class RowWork:
     def _new_turn(self, template: Template, turn_id: str) -> Turn:
         job, results = self._task.run.job, {name: cell_text(value) for name, value in self._values.items()}
         message, files = template.fill(self.row.cells | results)
+        own_words = template.own_words if self._task.tools_enabled else ""  # only a call needs them, and they are long
         return Turn(
             storable(message),
             turn_id,
             None if turn_id == self._chat_id else self._chat_id,
             assistant=job.assistant,
             attachments=[Attachment(storable(file.name), storable(file.text)) for file in files],
-            own_words=template.own_words if template.fields or job.files else None,
+            own_words=own_words if template.fields or job.files else None,
             tools_enabled=self._task.tools_enabled,  # so that a follow-up's prompt begins as the first one did
         )
 

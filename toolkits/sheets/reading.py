@@ -10,7 +10,7 @@ from toolkits.documents import DocumentError, read_document, read_table
 from toolkits.documents.content import decode, read_bytes
 from toolkits.documents.grids import EXCEL_SUFFIXES, excel_grids
 
-JSONL_SUFFIXES = (".jsonl", ".ndjson")
+JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
 INPUT_SUFFIXES = (".csv", ".tsv", ".txt", *EXCEL_SUFFIXES, *JSONL_SUFFIXES)
 FILE, TEXT = "file", "text"  # a folder's columns
 MAX_DOCUMENTS = 100_000
@@ -33,7 +33,7 @@ def read_sheet(path: Path | str, worksheet: str = "") -> Sheet:
         raise DocumentError(f"{path.name} is no Excel file, so it has no sheet “{worksheet}”. Leave the sheet out.")
     if path.is_dir():
         sheet = Sheet((FILE, TEXT), _documents(path), str(path))
-    elif path.suffix.lower() in (*JSONL_SUFFIXES, ".json"):
+    elif path.suffix.lower() in JSONL_SUFFIXES:
         sheet = _json_lines(path)
     else:
         table = read_table(path, worksheet or None)
@@ -46,20 +46,27 @@ def read_sheet(path: Path | str, worksheet: str = "") -> Sheet:
 
 
 def _json_lines(path: Path) -> Sheet:
+    text = decode(read_bytes(path), path.name)
+    array = _parsed(text) if text.lstrip().startswith("[") else None
+    lines = map(json.dumps, array) if isinstance(array, list) else text.split("\n")
     rows = []
-    for number, line in enumerate(decode(read_bytes(path), path.name).split("\n"), 1):
+    for number, line in enumerate(lines, 1):
         current_stop().raise_if_stopped()
-        if line.strip():
-            try:
-                record = json.loads(line)
-            except (ValueError, RecursionError):
-                record = None
-            problem = "" if isinstance(record, dict) else f"Line {number} is not a JSON object: {line.strip():.80}"
-            rows.append(SheetRow(number, {} if problem else record, problem))
+        if isinstance(record := _parsed(line), dict):
+            rows.append(SheetRow(number, record))
+        elif line.strip():
+            rows.append(SheetRow(number, {}, f"Line {number} is not a JSON object: {line.strip():.80}"))
     columns = list(dict.fromkeys(key for row in rows for key in row.record))
     if rows and not 0 < len(columns) <= MAX_JSON_KEYS:
         raise DocumentError(f"Give {path.name} one JSON object on each line, with 1 to {MAX_JSON_KEYS:,} keys in all.")
     return Sheet(columns, rows, str(path))
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _documents(folder: Path) -> list[SheetRow]:

@@ -87,7 +87,7 @@ def test_a_stale_copy_of_a_rows_chat_cannot_repeat_its_change_and_a_finished_one
 
 
 def test_a_cell_is_outside_text_and_vouches_for_nothing(office):
-    one = office().create("http://127.0.0.1/admin", prompt="Look at {name} and http://127.0.0.1/rules")
+    one = office(mails=True).create("http://127.0.0.1/admin", prompt="Look at {name} and http://127.0.0.1/rules")
     one.go()
     turns = one.store.branch(one.rows[0].chat_id)
     fetch, mail = ChatTool(one.send_mail, effect="network"), ChatTool(one.send_mail)

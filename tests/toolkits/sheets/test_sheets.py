@@ -93,3 +93,8 @@ def test_of_several_worksheets_one_must_be_named(tmp_path):
     with pytest.raises(ChainringError, match="May, June"):
         read_sheet(path)
     assert (worksheets(path), read_sheet(path, "june").worksheet) == (["May", "June"], "June")
+
+
+def test_a_json_array_is_read_like_json_lines(tmp_path):
+    (tmp_path / "in.json").write_text(json.dumps(CELLS, indent=2))
+    assert [row.cells for row in read_sheet(tmp_path / "in.json").rows] == CELLS
