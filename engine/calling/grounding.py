@@ -73,7 +73,8 @@ class Evidence:
         return _holds(self._results, str(value).strip().casefold())
 
     def _handle_suppliers(self, tool: ChatTool, parameter: str) -> list[ChatTool]:
-        schema = tool.parameters.get("properties", {}).get(parameter, {})
+        schema = tool.parameters.get("properties", {}).get(parameter)
+        schema = schema if isinstance(schema, dict) else {}  # `true` is a schema too
         said = {*words(parameter)[-1:], *words(str(schema.get("description", "")))}
         named = {*words(parameter)[-1:], *(said & {"address"})}
         is_handle = said & HANDLES or (schema.get("type") == "string" and named & TEXT_HANDLES)
