@@ -146,9 +146,9 @@ class Author:
             if limit in (0, value) or (value < limit) != (is_below == is_met):
                 return None
             test = dice.phrase("below" if is_below else "above", limit=limit)
-        elif related and told in ("status", "state", "condition"):
-            other = unlike(card.gives[told], [Value(value, "")], dice).value
-            test, is_met = (value, True) if is_met or other == value else (other, False)
+        elif related and told in ("status", "state"):
+            test = value if is_met else unlike(card.gives[told], [Value(value, "")], dice).value
+            is_met = test == value
         else:
             return None
         shared = {name: "it" for name in change.given if name in check.given and change.ask.mentions(name)}

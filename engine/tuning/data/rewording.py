@@ -32,7 +32,8 @@ def is_faithful(text: str, exchange: Exchange) -> bool:
     """Whether it holds every value and no new number, and still asks for each change, on the same condition."""
     original = exchange.message
     changes = [card for card in (*(use.card for use in exchange.uses), exchange.tempting) if card and card.changes]
-    verbs = set(resource("phrases")["changing_verbs"].split()) if changes else set()
+    opening_verbs = {verb for card in changes for ask in card.asks for verb in words(ask.request)[:1]}
+    verbs = opening_verbs & set(words(original))
     conditions = {"if", "below", "under", "less", "above", "over", "more", "higher", "lower", "not"}
     values = [said.casefold() for use in exchange.uses for said in use.said.values()]
     return (

@@ -1,0 +1,140 @@
+import json
+import re
+from functools import cache
+
+import pytest
+
+from engine.backends.family import family_for
+from engine.calling import wording
+from engine.calling.loose import parse_calls
+from engine.check.domain import Sandbox
+from engine.check.domains import DOMAINS
+from engine.errors import ChainringError
+from engine.tools.signature import signature
+from engine.tools.tool import ChatTool
+from engine.tools.toolkit import ChatToolKit
+from engine.tuning.data.generate import generate
+from engine.tuning.data.lessons import KINDS
+from engine.tuning.data.practice import practice_deck
+from engine.tuning.data.values import Dice, slots_in
+
+SMOL = family_for("smollm")
+
+
+@cache
+def sample():
+    sandbox = Sandbox(DOMAINS)
+    return sandbox, list(generate(sandbox.functions, SMOL, 400))
+
+
+def calls_in(message):
+    return parse_calls(message.content, ()) if message.content.startswith(("<tool_call>", '{"name"')) else []
+
+
+def never(**arguments):
+    raise AssertionError("a tool ran")
+
+
+def schema_tool(name, description, properties, required=None):
+    parameters = {"type": "object", "properties": properties, "required": required or list(properties)}
+    return ChatTool.from_schema({"name": name, "description": description, "parameters": parameters}, never)
+
+
+def test_every_kind_is_covered_and_no_tool_runs():
+    sandbox, examples = sample()
+    assert len(examples) == 400
+    assert {example.kind for example in examples} == set(KINDS)
+    assert not sandbox.calls
+
+
+def test_every_call_is_of_a_tool_in_view_and_valid_and_every_example_ends_with_the_model():
+    sandbox, examples = sample()
+    tools = ChatToolKit(sandbox.functions)
+    for example in examples:
+        assert example.messages[-1].role == "assistant"
+        for index, message in enumerate(example.messages):
+            for call in calls_in(message) if message.role == "assistant" else ():
+                assert f"\n{call.name}(" in "".join(earlier.content for earlier in example.messages[:index])
+                if call.name in example.tools:
+                    assert tools.get(call.name).validate(call.arguments) == call.arguments
+
+
+def test_an_answer_holds_no_unfilled_slot_and_no_number_that_it_was_not_shown():
+    for example in (example for example in sample()[1] if example.kind != "no call"):
+        *before, answer = example.messages
+        if not calls_in(answer):
+            assert not re.search(r"[{}\[\]]", answer.content)
+            assert all(any(n in m.content for m in before) for n in re.findall(r"\d+(?:\.\d+)?", answer.content))
+
+
+def test_a_change_follows_a_condition_exactly_when_it_is_met():
+    outcomes = set()
+    for example in (example for example in sample()[1] if example.kind == "condition"):
+        changed = sum(bool(calls_in(message)) for message in example.messages) == 2
+        assert changed != bool(re.search(r"That (is not|isn't)", example.messages[-1].content))
+        outcomes.add(changed)
+    assert outcomes == {True, False}
+
+
+def test_the_model_learns_to_answer_with_tools_or_a_suggestion_in_view():
+    ends = [example.messages[-2].content for example in sample()[1] if not calls_in(example.messages[-1])]
+    assert any("</tools>" in end for end in ends)
+    assert any(wording.say("open_part", name="|", message="").partition("|")[0] in end for end in ends)
+
+
+def test_a_seed_gives_the_same_examples_and_another_gives_others():
+    def made(seed):
+        return list(generate(Sandbox(DOMAINS).functions, count=25, seed=seed))
+
+    assert made(1) == made(1) != made(2)
+
+
+def test_the_default_format_is_llamas_with_one_call_in_a_response():
+    messages = [message for example in generate([], count=40) for message in example.messages]
+    calls = [json.loads(m.content) for m in messages if m.role == "assistant" and m.content.startswith("{")]
+    assert calls
+    assert all(set(call) == {"name", "parameters"} for call in calls)
+    assert sum(message.role == "tool" for message in messages) >= len(calls) - 2  # a held attempt has no result
+
+
+def test_the_examples_follow_the_engines_wording(monkeypatch):
+    monkeypatch.setitem(wording.prompt_file("wording"), "tools", "Take your pick:\n{signatures}")
+    assert any("Take your pick:" in example.messages[1].content for example in generate([], count=5))
+
+
+ADDRESS = {"type": "object", "properties": {"city": {"type": "string"}, "floor": {"type": "integer", "maximum": 3}}}
+ODD_TOOLS = [
+    schema_tool("ping", "", {}),
+    schema_tool("天气", "查询一个城市的天气。", {"城市": {"type": "string"}}),
+    schema_tool("wetter_holen", "Liefert das Wetter für eine Stadt.", {"stadt": {"type": "string"}}),
+    schema_tool("shop.createOrder", "Create an order {now} [beta].", {"to": {"type": "array", "items": ADDRESS}}),
+    schema_tool("set-mode", "Set it.", {"mode": {"anyOf": [{"enum": ["a_b", "c"]}, {"type": "null"}]}, "x": True}),
+    schema_tool("scale", "Scale.", {"by": {"type": "number", "exclusiveMinimum": 0, "maximum": 1}, "_": {}}),
+]
+
+
+@pytest.mark.parametrize("tool", ODD_TOOLS, ids=range(len(ODD_TOOLS)))
+def test_a_lone_tool_of_any_shape_is_taught(tool):
+    examples = [example for example in generate([tool], SMOL, 30, own_share=1) if example.tools]
+    assert len(examples) > 5
+    assert all(any(signature(tool) in message.content for message in example.messages) for example in examples)
+
+
+def test_a_thousand_tools_are_taught_a_few_at_a_time():
+    tools = [schema_tool(f"get_part{n}", f"Get part {n}.", {"part_id": {"type": "string"}}) for n in range(1000)]
+    examples = list(generate(tools, SMOL, 40, own_share=1))
+    assert len({name for example in examples for name in example.tools}) > 12
+    assert all(example.messages[1].content.count("\nget_part") <= 8 for example in examples)
+
+
+def test_too_many_examples_are_refused():
+    with pytest.raises(ChainringError, match="100,000"):
+        generate([], count=10**6)
+
+
+def test_every_practice_template_has_its_values():
+    for card in practice_deck(Dice(0)).cards:
+        for ask in card.asks:
+            assert set(ask.slots) <= set(card.takes)
+            assert set(slots_in(ask.answer)) <= {*ask.slots, *card.gives}, ask
+            assert ("?" in ask.answer) == bool(card.lacks(ask)), ask
