@@ -79,6 +79,8 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         Command("Pre&vious version", in_chat(partial(chat.walk, -1)), ["Ctrl+["]),
         Command("Ne&xt version", in_chat(partial(chat.walk, 1)), ["Ctrl+]"]),
         Command("W&hat was sent", in_chat(chat.show_sent), ["Ctrl+I"]),
+        Command("Mark or unmark a &good reply", in_chat(chat.teaching.toggle_good), ["Ctrl+D"]),
+        Command("&Correct a call…", in_chat(chat.teaching.correct), ["Ctrl+Shift+D"]),
         None,
         Command("Rena&me…", in_chat(lambda: actions.rename(chat.chat_id)), ["F2"]),
         Command("P&in or unpin", in_chat(lambda: actions.toggle_pin(chat.chat_id)), ["Ctrl+Shift+P"]),

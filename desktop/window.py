@@ -161,17 +161,21 @@ class MainWindow(QMainWindow):
         from desktop.models.check_line import CheckLine
         from desktop.models.checks import Checks
 
-        self.checks = Checks(self, self.replies, self._awaits_approval)
+        self.checks = Checks(self, self.replies, self._needs_model_soon)
         self.check_line = CheckLine(self.checks)
         self._middle.insertWidget(1, self.check_line)
         self.windowHandle().installEventFilter(self.checks)
         self.chat.composer.edit.textChanged.connect(self.checks.note_typing)  # an input method sends no keys
         self.header.picker.readiness_checked.connect(self.checks.note_model)
         self.header.assistant_shown.connect(self.checks.note_model)
+        monitor = self.background.monitor
+        monitor.changed.connect(lambda: self.checks.note_typing() if monitor.running else None)
         self.closing.connect(self.checks.shutdown)
 
-    def _awaits_approval(self) -> bool:
-        return any(turn.state is TurnState.WAITING for turn in self.chat.transcript.turns[-1:])
+    def _needs_model_soon(self) -> bool:
+        """An unasked check would push the prompt out of the model's cache."""
+        awaits_approval = any(turn.state is TurnState.WAITING for turn in self.chat.transcript.turns[-1:])
+        return awaits_approval or bool(self.background.monitor.running)
 
     def _add_toolkits(self, paths: list[Path]) -> None:
         if paths:

@@ -15,6 +15,7 @@ from desktop.chat.read_ahead import ReadAhead
 from desktop.chat.reader import ChatReader
 from desktop.replies import Replies
 from desktop.tool_panel.offered import offered_tools
+from desktop.transcript.teaching import Teaching
 from desktop.transcript.view import Transcript
 from desktop.widgets import Banner, EmptyState, Surface, column
 from desktop.widgets.frames import centered
@@ -47,6 +48,12 @@ class ChatPage(Surface):
         self.composer = Composer(lambda: offered_tools(tools), lambda path, stop: workspace.read_attachment(path, stop))
         self.reader = ChatReader(store, replies, self.transcript)
         self.reader.chat_id = self._new_id
+        self.teaching = Teaching(
+            self.transcript,
+            lambda turn: store.revise_turn(self.chat_id, turn),
+            lambda: offered_tools(tools),
+            self._is_idle,
+        )
         self.read_ahead = ReadAhead(self.composer, workspace, replies, lambda: (self.chat_id, assistant()))
         self._views = QStackedLayout()
         self._views.addWidget(EmptyState(*WELCOME, icon="ring"))
@@ -176,6 +183,7 @@ class ChatPage(Surface):
         self.reader.loaded.connect(self._note_loaded)
         self.reader.changed.connect(self._note_changed)
         self.reader.failed.connect(lambda why: self.banner.show_message(why, actions={"Reload": self.reader.load}))
+        self.teaching.refused.connect(self.banner.show_message)
         requests = self.transcript.requests
         requests.regenerate.connect(self.regenerate)
         requests.rewrite.connect(self.regenerate)

@@ -20,7 +20,7 @@ from engine.turn import Call, Turn, TurnState
 
 if TYPE_CHECKING:
     from desktop.runs.screen import RunsScreen
-    from engine.runs import Run
+    from engine.runs import Row, Run
     from engine.runs.runs import Runs
 
 _REPLY_NEWS = {
@@ -78,8 +78,8 @@ class Background(QObject):
             self.notifier.tell(news, run.title, partial(self._open, run.id))
 
     def _tell_resumed(self, count: int) -> None:
-        text = "A run goes on where it was." if count == 1 else f"{count} runs go on where they were."
-        self._toast.tell(f"{text} No finished row is redone.", {"Show": self.open_screen}, seconds=10)
+        text = "An interrupted run has resumed." if count == 1 else f"{count} interrupted runs have resumed."
+        self._toast.tell(text, {"Show": self.open_screen}, seconds=10)
 
     def _open(self, run_id: str) -> None:
         if not (run := self.monitor.runs.get(run_id)):
@@ -89,14 +89,12 @@ class Background(QObject):
         elif run.path or not run.finished:
             self.open_screen().show_run(run)
         else:  # a single task's result is its chat
-            self.monitor.steer(
-                lambda runs: runs.rows(run_id), lambda rows: rows and self._open_task(run, rows[0].chat_id)
-            )
+            self.monitor.steer(lambda runs: runs.rows(run_id), partial(self._open_task, run))
 
-    def _open_task(self, run: Run, chat_id: str) -> None:
+    def _open_task(self, run: Run, rows: list[Row]) -> None:
         self.open_screen().show_run(run)
-        if chat_id:
-            self._open_row(chat_id, run.title)
+        if rows and rows[0].chat_id:
+            self._open_row(rows[0].chat_id, run.title)
 
     def _open_row(self, chat_id: str, name: str) -> None:
         self._chat.open_afresh(chat_id)
@@ -129,7 +127,7 @@ class Background(QObject):
             calls = [with_arguments(one, arguments) for one in runs.inbox() if one.call.id == call.id]
             return pass_on(Verdict.of(approved, always), calls, self._workspace.tools, runs)
 
-        self.monitor.steer(decide, lambda count: count or self._toast.tell("That call no longer waits for a decision."))
+        self.monitor.steer(decide, lambda count: None if count else self._toast.tell("That call no longer waits."))
         self._chat.new_chat()
         self.open_screen()
 

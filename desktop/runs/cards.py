@@ -37,7 +37,8 @@ class WaitingCard(QWidget):
         super().__init__()
         self.waiting, self.origin = waiting, origin
         self.setAccessibleName(origin)
-        self.tick = QCheckBox(accessibleName=f"Select {origin}")
+        self.tick = QCheckBox()
+        self.tick.setAccessibleName(f"Select {origin}")
         chat = Button("Open as a chat", "quiet", self.chat_requested.emit)
         chat.setAccessibleDescription(origin)
         summary = ElidedLabel(" ".join(cells[:300].split()), "caption")

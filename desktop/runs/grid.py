@@ -67,7 +67,8 @@ class Grid(QTableView):
     moved = Signal(int)  # the user selected the row in this place
 
     def __init__(self, name: str) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
         self.cells = Cells()
         self.setItemDelegate(_Painter(self))
@@ -98,7 +99,8 @@ class Grid(QTableView):
             sample = [self.cells.cell(row, column) for row in range(min(MEASURED_ROWS, self.cells.rowCount()))]
             sample += [Cell(title), *self.cells.widest(column)]
             width = max(metrics.horizontalAdvance(cell.line[:80]) + ICON_ROOM * bool(cell.icon) for cell in sample)
-            self.setColumnWidth(column, min(max(width + 3 * PADDING, NARROWEST), theme.scaled(WIDEST)))
+            widest = WIDEST if column < self.cells.columnCount() - 1 else WIDEST // 2  # the last takes what is left
+            self.setColumnWidth(column, min(max(width + 3 * PADDING, NARROWEST), theme.scaled(widest)))
 
     def shrink_to_rows(self) -> None:
         """For a preview, which has no row to choose and none to scroll to."""

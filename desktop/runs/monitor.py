@@ -65,7 +65,7 @@ class Monitor(QObject):
 
         with suppress(ChainringError):  # the chat list reports a database that cannot be read
             if self._workspace.has_runs():
-                self.steer(go_on, lambda count: count and self.resumed.emit(count))
+                self.steer(go_on, lambda count: self.resumed.emit(count) if count else None)
                 self.reload()
 
     def steer(

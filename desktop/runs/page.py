@@ -50,7 +50,7 @@ class RunPage(Surface):
         title = row(back_button(self.left.emit), ElidedLabel(run.title, "title"), delete)
         title.setStretch(1, 1)
         about = ElidedLabel(f"{run.job.assistant or GENERAL} · {display_name(run.job.model)}", "caption")
-        top = column(title, about, spacing=2)
+        top = column(title, row(about, margins=(37, 0, 0, 0)), spacing=2)
         layout = column(
             top, self.progress, self._buttons, self.banner, self.table, spacing=14, margins=(32, 28, 32, 20)
         )

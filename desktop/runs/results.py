@@ -26,12 +26,14 @@ _TYPES = {
 class ColumnLine(QWidget):
     def __init__(self, shown: Column) -> None:
         super().__init__()
-        self.name = QLineEdit(shown.name, placeholderText="Name, such as verdict", accessibleName="Column name")
+        self.name = QLineEdit(shown.name, placeholderText="Name, such as verdict")
+        self.name.setAccessibleName("Column name")
         self.type = Choice({title: str(kind) for title, kind in _TYPES.items()})
         self.type.setAccessibleName("Column type")
         self.type.setCurrentIndex(self.type.findData(str(shown.type)))
         written = " | ".join(shown.choices) if "," in "".join(shown.choices) else ", ".join(shown.choices)
-        self.choices = QLineEdit(written, placeholderText="accept, reject, ask", accessibleName="Choices")
+        self.choices = QLineEdit(written, placeholderText="accept, reject, ask")
+        self.choices.setAccessibleName("Choices")
         policy = self.choices.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.choices.setSizePolicy(policy)

@@ -1,7 +1,7 @@
 """The Runs screen: the list, and in its place the form, a run or the inbox."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -42,8 +42,9 @@ class RunsScreen(Surface):
 
     @cached_property
     def form(self) -> RunForm:
-        form = RunForm(self._workspace, self._monitor, self._assistant())
+        form = RunForm(self._workspace, self._monitor, self._assistant)
         form.left.connect(self.go_back)
+        form.refused.connect(self.show_form)
         form.started.connect(self._show_started)
         return form
 
@@ -63,6 +64,7 @@ class RunsScreen(Surface):
 
     def show_form(self) -> None:
         self._show(self.form)
+        self._drop_page()  # its offer to run anew is for the form as it was
 
     def show_inbox(self, run_id: str | None = None) -> None:
         self._inbox_run = run_id
@@ -122,7 +124,11 @@ class RunsScreen(Surface):
         self._monitor.adopt(run)
         self.show_run(run)
         if self.page and ran_before:
-            self.page.banner.show_message(RAN_BEFORE, "plain", {"Run all anew": partial(self.form.start, fresh=True)})
+            self.page.banner.show_message(RAN_BEFORE, "plain", {"Run all anew": self._start_anew})
+
+    def _start_anew(self) -> None:
+        if not self.form.start(fresh=True):
+            self.show_form()  # which says what is wrong
 
     def _leave_deleted(self) -> None:
         if self.page and self.page.run.id not in self._monitor.runs:

@@ -1,5 +1,6 @@
 """The part of the form that takes the input, and shows how it was read."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from engine.runs import Sheet
 from toolkits.sheets import INPUT_SUFFIXES, read_sheet, worksheets
 
 PREVIEW_ROWS = 4
+CHANGED = "The input has changed since it was read. Look it over, and start again."
 
 
 class _Outcome(NamedTuple):
@@ -32,6 +34,8 @@ class SourceField(Field):
         self.sheet: Sheet | None = None
         self.path: Path | None = None
         self._reading: Task | None = None
+        self._read_at: int | None = None
+        self._has_changed = False
         self._name, self._facts = ElidedLabel("Drop a file or a folder here"), ElidedLabel(role="caption")
         self._facts.setText("CSV, Excel, JSONL, or a folder of documents")
         self.choose = Button("Choose a file…", on_click=self._choose_file)
@@ -61,6 +65,19 @@ class SourceField(Field):
         self._card.set_tone("plain")
         self._read(path, title, again=False)
 
+    def reload(self) -> None:
+        if self.path and not self.is_reading:
+            self.load(self.path)
+
+    def is_ready(self) -> bool:
+        """If not, it says why."""
+        if self.path and self.sheet and _modified(self.path) != self._read_at:
+            self.reload()
+            self._has_changed = True
+        elif not (self.sheet or self.problem.text()):
+            self.show_problem("It is still being read." if self.is_reading else "Choose the input first.")
+        return self.sheet is not None
+
     def _choose_file(self) -> None:
         kinds = f"Sheets ({' '.join(f'*{suffix}' for suffix in INPUT_SUFFIXES)});;All files (*)"
         if name := QFileDialog.getOpenFileName(self, "Choose the input", "", kinds)[0]:
@@ -78,13 +95,15 @@ class SourceField(Field):
 
         if self._reading:
             self._reading.cancel()
+        self._read_at = _modified(path)
         work = partial(_read, path, title, again)
         task = self._reading = run_task(self, lambda stop, report: work(), show, lambda why: show(_Outcome(None, why)))
         self._show(_Outcome(None))
 
     def _show(self, outcome: _Outcome) -> None:
         self.sheet = sheet = outcome.sheet
-        self.show_problem(outcome.problem)
+        self.show_problem(outcome.problem or (CHANGED if self._has_changed else ""))
+        self._has_changed = False
         if outcome.worksheets is not None:
             with QSignalBlocker(self.worksheet):
                 self.worksheet.clear()
@@ -112,6 +131,12 @@ def _read(path: Path, title: str, again: bool) -> _Outcome:
         return _Outcome(read_sheet(path, title if titles is None or title in titles else ""), "", titles)
     except ChainringError as error:
         return _Outcome(None, str(error), titles)
+
+
+def _modified(path: Path) -> int | None:
+    with suppress(OSError):  # reading it says what is wrong
+        return path.stat().st_mtime_ns
+    return None
 
 
 def _notes(sheet: Sheet) -> str:

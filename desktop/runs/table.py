@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from desktop.runs.grid import Grid
@@ -14,7 +14,7 @@ from desktop.widgets.flow import Flow
 from desktop.widgets.text_box import TextBlock, cut_for_display
 from engine.runs import Row, RowState, Run, cell_text
 
-DETAIL_HEIGHT = 104
+DETAIL_HEIGHT = 112
 
 
 class RunTable(QWidget):
@@ -32,13 +32,15 @@ class RunTable(QWidget):
         self._empty = Label(role="muted")
         self._heading, self._text = ElidedLabel(role="heading"), TextBlock(role="body")
         self._open = Button("", "link", lambda: self._choose(self.grid.currentIndex().row()))
-        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setAccessibleName("The selected row")
         scroll.setWidget(holder := QWidget())
         holder.setLayout(column(self._text, STRETCH, spacing=0))
         scroll.setFixedHeight(DETAIL_HEIGHT)
         self.detail = Card(row(self._heading, STRETCH, self._open), scroll, margins=(14, 8, 8, 8), spacing=2)
         self.grid.setLayout(column(STRETCH, row(STRETCH, self._empty, STRETCH), STRETCH))
-        self.setLayout(column(self._filter, self.grid, self.detail, spacing=10))
+        self.setLayout(layout := column(self._filter, self.grid, self.detail, spacing=10))
+        layout.setStretch(1, 1)
         self.setFocusProxy(self.grid)
         for chip in self.chips.values():
             chip.setCheckable(True)

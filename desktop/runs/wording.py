@@ -30,6 +30,8 @@ def row_mark(row: Row) -> Cell:
 
 
 def run_mark(run: Run) -> Cell:
+    if run.state is RunState.RUNNING and not run.counts[RowState.RUNNING] and run.seconds_left is None:
+        return Cell("Getting the model ready", "accent", "working")
     return ROW_MARKS[RowState.FAILED] if run.counts[RowState.FAILED] == run.total else _RUN_MARKS[run.state]
 
 

@@ -62,7 +62,7 @@ def test_closing_joins_the_run_and_the_next_launch_goes_on_with_it(user, sheet, 
     first.app.close()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("run ")]
     me = user()
-    me.see("A run goes on where it was.")
+    me.see("An interrupted run has resumed.")
     me.window.show_screen("Settings")
     clerk.holds.clear()
     me.see("A run is done.")

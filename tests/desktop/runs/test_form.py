@@ -1,3 +1,5 @@
+import os
+
 import openpyxl
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -82,3 +84,29 @@ def test_the_same_job_again_says_that_its_results_are_old_and_can_run_anew(user,
     me.start(sheet("A1"))
     me.press("Run all anew")
     me.wait(lambda: clerk.seen == ["A1", "A1"])
+
+
+def test_a_file_that_changed_after_its_preview_is_read_again_before_it_runs(user, sheet, monkeypatch):
+    clerk, me = Clerk(monkeypatch), user()
+    me.fill(sheet("A1"))
+    os.utime(sheet("B1", "B2"), (1, 1))
+    me.press("Start")
+    me.see("2 rows · 2 columns")
+    me.press("Start")
+    me.wait(lambda: clerk.seen == ["B1", "B2"])
+
+
+def test_a_toolkit_that_the_assistant_lacks_holds_the_run_back_until_it_is_switched_on(user, sheet, monkeypatch):
+    Clerk(monkeypatch)
+    me = user()
+    me.app.workspace.assistants.get_or_create("adder", toolkits=("Calculator",))
+    me.window.header.show_assistant("adder")
+    calculator = next(view for view in me.app.workspace.tools.toolkits() if view.title == "Calculator")
+    me.app.workspace.tools.set_toolkit_on(calculator.key, False)
+    me.fill(sheet("A1"))
+    me.press("Start")
+    me.see("Calculator is off.")
+    assert me.app.workspace.runs.runs() == []
+    me.press("Switch on")
+    me.press("Start")
+    me.see("1 of 1 row done")
