@@ -1,6 +1,7 @@
 """Blocks that show one line until they are opened: tool calls and thinking."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -71,7 +72,8 @@ class ThinkingFold(Fold):
 
 
 class CallCard(Fold):
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, correct: Callable[[], object] | None = None) -> None:
+        self._correct = correct
         self._mark, self._line, self.summary = Glyph("clock"), ElidedLabel(role="code"), Label(role="aside")
         self._line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -101,6 +103,13 @@ class CallCard(Fold):
             items += _section("Shortened to fit the context. The model saw only this", call.shortened)
         if call.reused:
             items.append(Label("This is the outcome of an earlier call. Nothing ran this time.", "caption", wrap=True))
+        if right := call.correction:
+            title = (
+                "Your correction, which did not run" if right.name else "You said that no call was needed, only this"
+            )
+            items += _section(title, call_line(Call(right.name, right.arguments)) if right.name else right.reply)
+        if self._correct and not call.state.is_open:
+            items += [4, row(Button("Correct this call…", on_click=self._correct), STRETCH)]
         return items
 
     def _steps(self, inner: Turn) -> list[Item]:

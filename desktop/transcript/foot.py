@@ -18,10 +18,23 @@ class TurnRequests(QObject):
     rewrite = Signal(object, str)  # the Turn, and the message to send in its place
     switch = Signal(str)  # to the version with this id
     show_sent = Signal(object)  # the Turn
+    toggle_good = Signal(str)  # the turn's id
+    correct = Signal(str, str)  # the ids of the turn and of its call
     resume = Signal()
     decide = Signal(object, bool, object, bool)  # as ApprovalCard.decided
     unfold = Signal()
     release_focus = Signal()
+
+
+class GoodButton(Button):
+    def __init__(self, turn: Turn, requests: TurnRequests) -> None:
+        super().__init__("", "quiet", lambda: requests.toggle_good.emit(turn.id))
+        self.setToolTip(plain_tooltip("Good replies go into the data that `chainring tune data` writes."))
+        self.show_mark(turn.good)
+
+    def show_mark(self, good: bool) -> None:
+        self.setText("✓ Good" if good else "Good")
+        self.setAccessibleName("Unmark this good reply" if good else "Mark as a good reply")
 
 
 def reply_foot(turn: Turn, requests: TurnRequests, last: bool) -> QVBoxLayout:
@@ -33,6 +46,8 @@ def reply_foot(turn: Turn, requests: TurnRequests, last: bool) -> QVBoxLayout:
     line.setStretch(0, 1)
     if turn.answer:
         line.addWidget(CopyButton(lambda: turn.answer))
+    if turn.state is TurnState.DONE:
+        line.addWidget(GoodButton(turn, requests))
     line.addWidget(Button("Regenerate", "quiet", lambda: requests.regenerate.emit(turn)))
     if turn.steps:
         line.addWidget(Button("What was sent", "quiet", lambda: requests.show_sent.emit(turn)))

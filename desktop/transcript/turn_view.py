@@ -1,13 +1,14 @@
 """One turn: the user's message and the reply, drawn from its record or from the engine's events."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from PySide6.QtWidgets import QTextEdit, QWidget
 
 from desktop.transcript.approval_card import ApprovalCard
 from desktop.transcript.folds import CallCard, Fold, ThinkingFold
-from desktop.transcript.foot import TurnRequests, reply_foot
+from desktop.transcript.foot import GoodButton, TurnRequests, reply_foot
 from desktop.transcript.markdown_view import MarkdownView, Prose
 from desktop.transcript.marks import Finder, mark_matches
 from desktop.transcript.message import UserMessage
@@ -63,6 +64,15 @@ class TurnView(QWidget):
         if not running:
             self._foot.addLayout(reply_foot(turn, self._requests, last))
 
+    def show_marks(self, turn: Turn) -> None:
+        self.turn = turn
+        for button in self.findChildren(GoodButton):
+            button.show_mark(turn.good)
+        for call in turn.calls:
+            if (card := self._cards.get(call.id)) and card.call != call:
+                card.header.setFocus()  # the button that had it is about to go
+                card.show_call(call)
+
     def apply(self, event: events.Event) -> None:
         match event:
             case events.Working():
@@ -98,6 +108,9 @@ class TurnView(QWidget):
     def _rewrite(self, message: str) -> None:
         self._requests.rewrite.emit(self.turn, message)
 
+    def _correct(self, call_id: str) -> None:
+        self._requests.correct.emit(self.turn.id, call_id)
+
     def _say(self, status: str) -> None:
         self.status.setText(status)
         self.status.setVisible(bool(status))
@@ -121,7 +134,7 @@ class TurnView(QWidget):
             self._ask(call)
             return
         if call.id not in self._cards:
-            self._cards[call.id] = self._fold(CallCard(call))
+            self._cards[call.id] = self._fold(CallCard(call, partial(self._correct, call.id)))
         elif self._cards[call.id].call != call:
             self._cards[call.id].show_call(call)
         self._add(self._cards[call.id])

@@ -134,6 +134,14 @@ class Transcript(AnchoredScroll):
         self._remove(index + len(tail), len(self._slots))
         self.finish_layout()
 
+    def show_marks(self, turn: Turn) -> None:
+        """Take the turn's mark and corrections. Nothing else is drawn again, so the focus stays."""
+        for slot in self._slots:
+            if slot.turn.id == turn.id:
+                slot.turn = turn
+                if slot.view:
+                    slot.view.show_marks(turn)
+
     def apply(self, event: Event) -> None:
         if self._slots and (view := self._slots[-1].view):
             view.apply(event)

@@ -19,6 +19,10 @@ def call_line(call: Call) -> str:
 
 
 def call_summary(call: Call) -> str:
+    return _joined("Corrected" if call.correction else "", _how_it_went(call))
+
+
+def _how_it_went(call: Call) -> str:
     if call.held:
         return "Missing a value"
     if call.state not in (CallState.DONE, CallState.FAILED):
