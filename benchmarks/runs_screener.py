@@ -30,7 +30,7 @@ from engine.turn import CallState
 
 EXAMPLE = Path(__file__).parents[1] / "docs" / "examples" / "screener"
 CHAINRING = (sys.executable, "-m", "desktop")
-COLUMNS = ("--column", "experience:bicycle repair|another job|not stated", "--column", "verdict:accept|reject|ask")
+COLUMNS = ("--column", "occupation:text", "--column", "verdict:accept|reject|ask")
 
 
 @dataclass

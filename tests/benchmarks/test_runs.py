@@ -13,7 +13,7 @@ from tests.scripted import call
 rows = [csv.DictReader((EXAMPLE / name).open(encoding="utf-8")) for name in ("applications.csv", "expected.csv")]
 verdicts = {row["application"]: expected["verdict"] for row, expected in zip(*rows)}
 mail = lambda row: call("send_email", email_address=address_in(row), subject="Hi", body="What work?")
-result = lambda row: {"experience": "not stated", "verdict": verdicts[row.split('"')[-2]]}
+result = lambda row: {"occupation": "none", "verdict": verdicts[row.split('"')[-2]]}
 Clerk(result, mail).install(pytest.MonkeyPatch())
 main()
 """
