@@ -25,6 +25,7 @@ def list_models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON
     found = survey(StopToken())
     models = sorted(found.models, key=lambda model: not model.installed)
     scores = _scores([model.name for model in found.usable])
+    scores |= {model.name: comparison for model in models if (comparison := found.comparison(model))}
     if as_json:
         described = [
             asdict(m) | {"backend": m.backend, "fit": m.fit, "chosen": found.is_chosen(m), "score": scores.get(m.name)}

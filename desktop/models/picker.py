@@ -65,7 +65,8 @@ class ModelPicker(Button):
             self._menu.clear()
             self._set_name(display_name(found.chosen) if found.was_chosen else "Choose a model")
             for model in found.usable:
-                action = self._menu.addAction(model.label.replace("&", "&&"))
+                text = "\t".join(filter(None, (model.label, found.comparison(model))))  # a tab begins a second column
+                action = self._menu.addAction(text.replace("&", "&&"))
                 action.setCheckable(True)
                 action.setChecked(found.is_chosen(model))
                 action.triggered.connect(partial(self._choose, model.name))

@@ -1,6 +1,6 @@
 """Every model this machine has or could get, for the picker, the Models screen and `models list`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine.backends.ollama_server import OllamaServer, OllamaUnreachable
@@ -17,6 +17,7 @@ from engine.models.ollama_models import served_models
 from engine.models.ollama_store import stored_models
 from engine.settings import DEFAULT_MODEL, Settings, load_settings
 from engine.stop import StopToken
+from engine.tuning.training.tuned import TuningNote, tuning_notes
 
 _NO_LLAMA = "Needs llama.cpp, which comes with Chainring's llama extra."
 
@@ -29,6 +30,7 @@ class Survey:
     ollama_address: str
     ollama_problem: str  # empty if the server answered
     server_problem: str = ""  # empty also if no model server is set
+    tunings: dict[str, TuningNote] = field(default_factory=dict)  # by name, for the models that were tuned here
 
     @property
     def usable(self) -> list[ListedModel]:
@@ -45,6 +47,10 @@ class Survey:
         offers = [model for model in self.models if not (model.installed or model.problem or model.for_tests)]
         comfortable = (model for model in offers if model.fit in ("fits", None))
         return next(comfortable, min(offers, key=lambda model: model.memory, default=None))
+
+    def comparison(self, model: ListedModel) -> str:
+        """A tuned model's score before and after, once both are known."""
+        return self.tunings[model.name].comparison if model.name in self.tunings else ""
 
     def is_chosen(self, model: ListedModel) -> bool:
         return model.installed and canonical_name(model.name) == canonical_name(self.chosen)
@@ -72,7 +78,10 @@ def survey(stop: StopToken) -> Survey:
     chosen_file = [canonical_name(settings.model)] if names_a_file(settings.model) else []
     for name in dict.fromkeys(added_files() + chosen_file):
         models.append(_of_file(name, Path(name).stem, "file", Path(name), settings, summary=name))
-    return Survey(models, settings.model or DEFAULT_MODEL, bool(settings.model), address, problem, server_problem)
+    tunings = tuning_notes(stop)
+    models = [replace(m, summary=f"{tunings[m.name]} {m.summary}".strip()) if m.name in tunings else m for m in models]
+    chosen = settings.model or DEFAULT_MODEL
+    return Survey(models, chosen, bool(settings.model), address, problem, server_problem, tunings)
 
 
 def _of_model_server(settings: Settings, stop: StopToken) -> list[ListedModel]:

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from benchmarks import results, tuning
+from benchmarks.clients import Timed
 from benchmarks.tools import HALVES, items
-from engine.check.task import Attempt, Kind, RanCall
+from engine.check.task import Kind, RanCall
 from engine.errors import ChainringError
 
 
@@ -36,5 +37,5 @@ def test_failures_are_counted_apart_for_tools_that_were_trained_on(tmp_path):
     run = results.Run("chainring", "tuned.gguf", "tuning", "tasks")
     chosen = [first(0, Kind.ONE_CALL), first(3, Kind.ONE_CALL), first(4, Kind.NO_CALL)]
     for item in chosen:
-        results.record(tmp_path, run, item.id, Attempt([RanCall("stray", {}, changed=True)], ["Done."]), 0)
+        results.record(tmp_path, run, item.id, Timed([RanCall("stray", {}, changed=True)], ["Done."]))
     assert tuning.scored_row(run, chosen, tmp_path) == ["tuned.gguf", "3 of 3", "1 of 1", "2 of 2", "1 of 1"]

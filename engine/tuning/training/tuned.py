@@ -1,5 +1,6 @@
 """The models that were tuned here, and how each compares with the model it was made from."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -32,6 +33,15 @@ class TunedModel:
         return f"{scores[0].partition(' ')[0]} → {scores[1]}" if len(scores) == 2 else ""
 
 
+@dataclass(frozen=True)
+class TuningNote:
+    base: str
+    comparison: str
+
+    def __str__(self) -> str:
+        return f"Tuned from {self.base}: {self.comparison}." if self.comparison else f"Tuned from {self.base}."
+
+
 def tuned_folder() -> Path:
     return models_folder() / "tuned"
 
@@ -41,14 +51,12 @@ def remember(model: TunedModel) -> None:
         record[model.name] = asdict(model)
 
 
-def tuning_notes(stop: StopToken) -> dict[str, tuple[str, str]]:
-    """The base and the comparison, under each name that a tuned model is listed by."""
-    notes = {}
+def tuning_notes(stop: StopToken) -> dict[str, TuningNote]:
+    """Under each name that a tuned model is listed by."""
+    notes: dict[str, TuningNote] = {}
     for fields in read_json(tuned_folder() / "models.json").values():
-        model = TunedModel(**fields)
-        try:
+        model, comparison = TunedModel(**fields), ""
+        with suppress(ChainringError):  # damaged scores should not hide the models
             comparison = model.comparison(stop)
-        except ChainringError:  # damaged scores should not hide the models
-            comparison = ""
-        notes |= dict.fromkeys((str(model.path), model.ollama_name), (model.base, comparison))
+        notes |= dict.fromkeys((str(model.path), model.ollama_name), TuningNote(model.base, comparison))
     return notes
