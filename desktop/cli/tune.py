@@ -52,7 +52,7 @@ def data(
         info = writer.info if writer else format_of()
         marked = list(marked_examples(workspace.store, info, partial(_instructions, workspace))) if chats else []
         examples = generate(enabled, info, count, seed, reword=partial(reworded, writer) if writer and reword else None)
-        line, taught = ProgressLine(), set()
+        line, taught = ProgressLine(), set[str]()
 
         def records() -> Iterator[Record]:
             yield from marked

@@ -138,4 +138,4 @@ def unlike(draw: Draw, others: Sequence[Value], dice: Dice) -> Value:
 
 def capitalised(text: str) -> str:
     """An address or a file's name keeps its spelling."""
-    return text[0].upper() + text[1:] if re.match(r"[^\W\d_][^\W\d_]*('\w+)?[ ,:]", text) else text
+    return text[0].upper() + text[1:] if re.match(r"[^\W\d_][^\W\d_]*('\w+)?([ ,:]|\.$)", text) else text

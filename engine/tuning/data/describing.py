@@ -9,7 +9,7 @@ from engine.tuning.data.guessing import name_words
 from engine.tuning.data.values import resource
 
 MOST_FIELDS = 4
-_FILLER = re.compile(r"^(?:(?:the|its|their|his|her|an?|list of|\w+'s) )+")
+_FILLER = re.compile(r"^(?:(?:the|its|their|his|her|an?|that|matching|list of|\w+'s) )+")
 _QUALIFIER = re.compile(r"(?<!number) (?:in|of|as|that|which|where|when|for|by|if|with|from|to|per|on|at)\b.*| ?\(.*")
 _UNIT = re.compile(r"(?i)(?:^|,? in )((?:US )?dollars|euros|pounds|(?:degrees )?celsius|percent|kWh|km|kg|minutes)$")
 
@@ -31,7 +31,7 @@ class Description:
         named, opening = name_words(tool.name), self.summary.partition(" ")[0]
         reading, changing = phrases["reading_verbs"].split(), phrases["changing_verbs"].split()
         self.verb = named[0] if named[0] in (*reading, *changing) else ""
-        self.noun = " ".join(named[1:] if self.verb else named) or "result"
+        self.noun = " ".join(named[1:] if self.verb else named).removeprefix("to ") or "result"
         self.is_order = opening in (*reading, *changing)
         sounds_like_change = self.verb in changing or (not self.verb and opening in changing)
         self.changes = tool.effect is Effect.CHANGES or (tool.effect is Effect.UNDECLARED and sounds_like_change)
@@ -40,7 +40,8 @@ class Description:
     def fields(self) -> list[Field]:
         """From "its id, name and price in euros". Where nothing is said, the result is what the tool is named for."""
         whole, fields = "status" if self.changes else self.noun, []
-        for part in re.split(r",? and |, (?!in )", self._returns.partition(". ")[0].rstrip(".")):
+        told = re.sub(r".*\beach with ", "", self._returns.partition(". ")[0].rstrip("."))
+        for part in re.split(r",? and |, (?!in )", told):
             unit = _UNIT.search(part)
             label = _QUALIFIER.sub("", _FILLER.sub("", _UNIT.sub("", part).lower())) or whole
             if re.fullmatch(r"\w+( \w+){0,2}", label):

@@ -12,7 +12,7 @@ from engine.tuning.data.values import Dice, Draw, Value, kind, number, resource,
 DEEPEST = 4  # levels of a nested argument
 _EXAMPLE = re.compile(r"""(?:such as|e\.g\.,?|for example,?) ["'`]?([\w/@:+-]+(?:\.\w+)*)""")
 _FORMATS = {"date": "date", "time": "time", "date-time": "moment", "email": "email", "uri": "url", "uuid": "uuid"}
-_VAGUE = {"name", "title", "query", "q", "kind", "type", "term", "keyword"}
+_VAGUE = {"name", "title", "query", "q", "kind", "type", "term", "keyword", "source", "destination", "target"}
 
 
 def name_words(name: str) -> list[str]:
@@ -70,13 +70,13 @@ def guess_argument(name: str, schema: Any, tool_name: str, about: str, depth: in
     return kind(pool)
 
 
-def guess_field(name: str, is_number: bool | None, tool_name: str) -> Draw:
-    """`is_number` is None where the return type does not say."""
+def guess_field(name: str, is_number: bool, tool_name: str) -> Draw:
+    """Unless the return type says that it `is_number`, its name decides."""
     own = name_words(name)
     is_text = _lookup("texts", own[-1:]) and own[0] != "number"  # as in "number in stock"
-    if is_number or (is_number is None and not is_text and _lookup("numbers", own)):
+    if is_number or (not is_text and _lookup("numbers", own)):
         return kind(_lookup("numbers", [*own[::-1], *name_words(tool_name)]) or "2..480")
-    return kind(text_kind(name, tool_name=tool_name))
+    return kind(text_kind(name, tool_name="" if own[-1] == "title" else tool_name))
 
 
 def _lookup(table: str, clues: Sequence[str]) -> str:

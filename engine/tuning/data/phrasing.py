@@ -18,6 +18,13 @@ def is_order(request: str) -> bool:
     return request.partition(" ")[0] in f"{verbs['reading_verbs']} {verbs['changing_verbs']}".split()
 
 
+def is_request(text: str) -> bool:
+    """As opposed to an answer. "Order 12 is late" opens like an order, so a bare one may not go on with "is"."""
+    plain = text.lower()
+    is_bare_order = is_order(plain) and not re.search(r" (is|are|was) ", plain)
+    return is_bare_order or bool(_QUESTION.match(plain) or re.match(r"(please|i need|i want|i'd like) ", plain))
+
+
 def joined(requests: Sequence[str], dice: Dice) -> str:
     if len(requests) > 2:
         return dice.phrase("three_parts", a=requests[0], b=requests[1], c=requests[2])

@@ -35,7 +35,7 @@ def _card(topic: str, name: str, table: dict[str, Any], dice: Dice) -> Card:
     defaults, changes = table.get("defaults", {}), "fails" in table
     properties: dict[str, dict[str, Any]] = {}
     for parameter, draw in takes.items():
-        properties[parameter] = schema = {"type": _TYPES[type(draw(dice).value)]}
+        schema = properties.setdefault(parameter, {"type": _TYPES[type(draw(dice).value)]})
         if schema["type"] == "array":
             schema["items"] = {"type": "string"}
         if parameter in table.get("enums", ()):

@@ -8,9 +8,13 @@ from engine.calling.writer import Writer
 from engine.side_questions import prose_answer
 from engine.tools.search.text import words
 from engine.tuning.data.lessons import Exchange, Lesson
-from engine.tuning.data.values import resource
+from engine.tuning.data.phrasing import is_request
+from engine.tuning.data.values import resource, slots_in
 
 MOST_TOKENS = 80
+STEM = 6  # letters
+_CONDITIONS = {"if", "below", "under", "less", "above", "over", "more", "higher", "lower", "not"}
+_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -21,26 +25,39 @@ def reworded(writer: Writer, lesson: Lesson) -> Lesson:
         return lesson
     messages = [Message(writer.info.family.system_role, prompt["instruction"])]
     for plain, natural in prompt["samples"]:
-        messages += [Message("user", plain), Message("assistant", natural)]
-    request = Request((*messages, Message("user", first.message)), max_tokens=MOST_TOKENS)
-    text = prose_answer(writer, request).strip('"“” ')
+        messages += [
+            Message("user", prompt["task"].format(plain)),
+            Message("assistant", f'{prompt["opening"]}{natural}"'),
+        ]
+    request = Request((*messages, Message("user", prompt["task"].format(first.message))), max_tokens=MOST_TOKENS)
+    text = prose_answer(writer, request, prompt["opening"]).removeprefix(prompt["opening"]).strip('"“” ')
     is_whole = not (writer.ending and writer.ending.cut_short)
     return [replace(first, message=text), *lesson[1:]] if is_whole and is_faithful(text, first) else lesson
 
 
 def is_faithful(text: str, exchange: Exchange) -> bool:
-    """Whether it holds every value and no new number, and still asks for each change, on the same condition."""
-    original = exchange.message
-    changes = [card for card in (*(use.card for use in exchange.uses), exchange.tempting) if card and card.changes]
-    opening_verbs = {verb for card in changes for ask in card.asks for verb in words(ask.request)[:1]}
-    verbs = opening_verbs & set(words(original))
-    conditions = {"if", "below", "under", "less", "above", "over", "more", "higher", "lower", "not"}
-    values = [said.casefold() for use in exchange.uses for said in use.said.values()]
+    """Whether it is still a request for the same things, with every value and no new one, on the same condition."""
+    original, uses = exchange.message, exchange.uses
+    before, after = _stems(original), _stems(text)
+    values = [said.casefold() for use in uses for said in use.said.values()]
+    cards = [card for card in (*(use.card for use in uses), exchange.tempting) if card]
+    verbs = {verb for card in cards if card.changes for ask in card.asks for verb in _stems(ask.request.split()[0])}
+    told = {
+        stem for use in uses for field in slots_in(use.ask.answer) if field in use.card.gives for stem in _stems(field)
+    }
+    subjects = [_stems(card.tool.name) & before for card in cards]
     return (
         "\n" not in text
-        and len(original) / 3 <= len(text) <= 2 * len(original) + 20
+        and len(text) <= 2 * len(original) + 20
+        and (is_request(text) or words(text)[:1] == words(original)[:1])
         and all(value in text.casefold() for value in values if value in original.casefold())
         and set(_DIGITS.findall(text)) == set(_DIGITS.findall(original))
-        and set(words(text)) & (verbs | conditions) == set(words(original)) & (verbs | conditions)
-        and not re.match(r"(?i)(sure|sorry,|i'm sorry|i can|i've|i have|here|the .* (is|are) )", text)
+        and _stems(" ".join(_NAME.findall(text))) <= before
+        and (verbs | told) & before <= after
+        and all(subject & after for subject in subjects if subject)
+        and _CONDITIONS & before == _CONDITIONS & after
     )
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:STEM] for word in words(text)}

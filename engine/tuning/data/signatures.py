@@ -89,8 +89,7 @@ class _CardWriter:
         if result in ("bool", "list[str]"):
             item = kind(text_kind(field.label.removesuffix("s"), self._tool.description, name))
             return kind("yes=true|no=false") if result == "bool" else partial(several, item)
-        is_number = True if field.unit or re.search(r"(int|float)\]?$", result) else None
-        return guess_field(field.label, False if re.search(r"str\]?$", result) else is_number, name)
+        return guess_field(field.label, bool(field.unit or re.search(r"(int|float)\]?$", result)), name)
 
     def _asks(self, names: Sequence[str]) -> Iterator[Ask]:
         verb = "are" if self._tool.return_type == "list[str]" else "is"
@@ -116,16 +115,19 @@ class _CardWriter:
         about, details, own = self._about, self._details(names), name_words(self._tool.name)
         if details.startswith(f"[{about.noun} ") or (about.verb and details.startswith("{amount}")):
             yield f"{about.verb or 'check'} {details}"
+        elif (about.verb or about.changes) and own[1:2] == ["to"] and details:
+            yield f"{own[0]} {details} to the {about.noun}"
         elif about.verb or about.changes:
             article = "" if len(own) != 2 or own[1].endswith("s") else "the "
             yield " ".join(f"{own[0]} {article}{' '.join(own[1:])} {details}".split())
         else:
             yield f"check the {about.noun} {'for ' if details.startswith('[') else ''}{details}".strip()
-        text, rest = about.summary, []
+        text, rest = about.summary, list[str]()
         for name in names:
             placed = self._placed(name, text)
             text, rest = placed or text, rest if placed else [*rest, name]
-        if text and len(text.split()) <= LONGEST_REQUEST and "this many" not in text:
+        # One that lists alternatives describes the tool, and is nothing that a person would ask.
+        if text and len(text.split()) <= LONGEST_REQUEST and not re.search(" or |this many| one .* another", text):
             is_whole = about.is_order or about.changes
             opening = "tell me " if re.match(r"(the|my|how|wh\w+) ", text) else "" if is_whole else "tell me the "
             yield from [f"{opening}{text} {self._details(rest)}".strip()] * 2
@@ -139,7 +141,7 @@ class _CardWriter:
         if choices := self._schemas[name].get("enum"):
             places = [(re.escape(" or ".join(map(str, choices))), slot)]
         elif pool in ("person", "email", "amount"):
-            places.append((r"\bmoney\b" if pool == "amount" else r"\bsomeone\b", slot))
+            places = [(r"\bmoney\b" if pool == "amount" else r"\bsomeone\b", slot)]
         elif _is_handle(name):
             places = [(spoken_of, self._detail(name)), (r"\ban? (\w+)(?= is\b|$)", f"[NOUN {slot}]")]
         elif own[-1] in ("name", "title"):
@@ -166,8 +168,10 @@ class _CardWriter:
         own, schema, slot = name_words(name), self._schemas[name], f"{{{name}}}"
         if self._pool(name) == "email":
             return f"{'to' if self._about.changes else 'for'} [{slot}]"
-        if own[0] in ("from", "to", "source", "origin", "destination", "target"):
-            return f"{'from' if own[0] in ('from', 'source', 'origin') else 'to'} {slot}"
+        if own[0] in ("from", "source", "origin", "start", "to", "destination", "target", "end"):
+            return f"{'to' if own[0] in ('to', 'destination', 'target', 'end') else 'from'} {slot}"
+        if self._pool(name) == "url":
+            return f"[{slot}]"
         if _is_handle(name):
             return f"[{' '.join(own if own[-1] == 'number' else own[:-1]) or self._about.noun} {slot}]"
         if "enum" in schema and self._about.changes:

@@ -21,6 +21,8 @@ def cancel_order(order_id: str) -> str:
         ("where is order AB-12", False),
         ("cancel AB-12 and 13 too", False),
         ("cancel AB-12 if it is late", False),
+        ("cancel order AB-12 in Bergen", False),
+        ("order AB-12 is cancelled", False),
         ("do not cancel AB-12", False),
         ("Sure, I will cancel AB-12.", False),
     ],
