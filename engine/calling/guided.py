@@ -9,7 +9,7 @@ from engine.calling.certainty import with_certainty
 from engine.calling.grammar import NO_TOOL, call_schema
 from engine.calling.loose import calls_so_far, parse_calls
 from engine.calling.prompt import GuidedPrompt
-from engine.calling.reply import ReplyReader
+from engine.calling.reply import ReplyReader, is_looping
 from engine.calling.style import Response, Sampling
 from engine.calling.wording import neutralise, say
 from engine.calling.writer import Writer
@@ -107,6 +107,8 @@ class GuidedStyle:
             for piece in written:
                 pieces.append(piece)
                 text += piece.text
+                if is_looping(text):
+                    break
                 if "}" in piece.text and (calls := calls_so_far(text))[given:]:
                     yield from weighed(calls)
                     given = len(calls)
