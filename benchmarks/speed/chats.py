@@ -13,11 +13,10 @@ from unittest.mock import patch
 
 from benchmarks.clients import chainring, ollama_tools
 from benchmarks.domains import DOMAINS
-from benchmarks.retrieval import crowd
-from benchmarks.speed.setup import Setup, table
+from benchmarks.speed.setup import Setup, other_tools, table
 from engine import ChainEngine
 from engine.backends.scheduler import shared_model, unload_models
-from engine.check.domain import Sandbox, mixed_tasks
+from engine.check.domain import mixed_tasks
 from engine.check.task import Kind
 from engine.settings import load_settings
 from engine.stop import StopToken
@@ -30,7 +29,7 @@ CHAT_WORDS = 3900  # of one token each, for most models
 def tenth_turn(setup: Setup) -> str:
     tasks = [task for task in mixed_tasks(DOMAINS) if task.kind is Kind.ONE_CALL][:TURNS]
     chat = replace(tasks[0], messages=[task.messages[0] for task in tasks])
-    others = crowd(TOOLS - len(Sandbox(DOMAINS).functions))
+    others = other_tools(TOOLS)
     attempts = {
         "Ollama, top 4 by MiniLM": ollama_tools.attempt(setup.model, chat, DOMAINS, ollama_tools.top_four, others),
         "Chainring, Ollama": chainring.attempt(setup.model, chat, DOMAINS, crowd=others),

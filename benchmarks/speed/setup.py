@@ -4,6 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.domains import DOMAINS
+from benchmarks.retrieval import crowd
+from engine.check.domain import Sandbox
+from engine.tools.tool import ChatTool
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -11,6 +16,12 @@ class Setup:
     gguf: str  # the same weights, for llama.cpp
     tasks: int
     folder: Path
+
+
+def other_tools(total: int) -> list[ChatTool]:
+    """As many as make `total` with the tasks' own."""
+    own = {function.__name__ for function in Sandbox(DOMAINS).functions}
+    return [tool for tool in crowd(total + len(own)) if tool.name not in own][: total - len(own)]
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

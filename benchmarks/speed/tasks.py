@@ -8,16 +8,15 @@ from statistics import mean
 from benchmarks import results
 from benchmarks.chart import Bar, bar_chart
 from benchmarks.clients import Timed, chainring
+from benchmarks.domains import DOMAINS
 from benchmarks.report import TITLES
 from benchmarks.results import Run
-from benchmarks.retrieval import crowd
-from benchmarks.speed.setup import Setup, table
-from benchmarks.tools import HALVES, attempt_of, items, measure
-from engine.check.domain import Sandbox, mixed_tasks
+from benchmarks.speed.setup import Setup, other_tools, table
+from benchmarks.tools import attempt_of, items, measure
+from engine.check.domain import mixed_tasks
 from engine.check.task import Task
 
 MANY_TOOLS = 1000
-DOMAINS = HALVES["reporting"]
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def _contenders(setup: Setup) -> Iterator[tuple[Run, Callable[[Task], Timed]]]:
         attempt = partial(chainring.attempt, model, domains=DOMAINS)
         yield ours(model, backend), attempt
         yield ours(model, f"{backend}, typed"), partial(attempt, typed_from=0)
-    others = crowd(MANY_TOOLS - len(Sandbox(DOMAINS).functions))
+    others = other_tools(MANY_TOOLS)
     yield ours(setup.gguf, f"llama.cpp, {MANY_TOOLS:,} tools"), partial(attempt, crowd=others)
     for peer in "ollama-top4", "ollama", "chainollama":
         run = Run(peer, setup.model, "reporting", "tasks")
