@@ -31,6 +31,7 @@ from engine.turn import TurnState
 from toolkits.views import Kind
 
 if TYPE_CHECKING:
+    from desktop.runs.screen import RunsScreen
     from desktop.tools.screen import ToolsScreen
 
 
@@ -77,6 +78,8 @@ class MainWindow(QMainWindow):
         if name not in self.screens:
             self.screens[name] = self._builders[name]()
             self.pages.addWidget(self.screens[name])
+        elif name == "Runs" and self.screens[name].isVisible():
+            cast("RunsScreen", self.screens[name]).show_list()
         self._columns.lend_right(name in ("Tools", "Runs"))  # they need the room
         self.pages.setCurrentWidget(self.screens[name])
         self.screens[name].setFocus()

@@ -20,7 +20,7 @@ from engine.turn import Call, Turn, TurnState
 
 if TYPE_CHECKING:
     from desktop.runs.screen import RunsScreen
-    from engine.runs import Row, Run
+    from engine.runs import Run
     from engine.runs.runs import Runs
 
 _REPLY_NEWS = {
@@ -86,15 +86,8 @@ class Background(QObject):
             self.open_screen()
         elif run.waiting:
             self.open_screen().show_inbox(run.id)
-        elif run.path or not run.finished:
-            self.open_screen().show_run(run)
-        else:  # a single task's result is its chat
-            self.monitor.steer(lambda runs: runs.rows(run_id), partial(self._open_task, run))
-
-    def _open_task(self, run: Run, rows: list[Row]) -> None:
-        self.open_screen().show_run(run)
-        if rows and rows[0].chat_id:
-            self._open_row(rows[0].chat_id, run.title)
+        else:
+            self.open_screen().show_result(run)
 
     def _open_row(self, chat_id: str, name: str) -> None:
         self._chat.open_afresh(chat_id)

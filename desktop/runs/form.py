@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit
 
 from desktop.runs.assistant import AssistantField
 from desktop.runs.monitor import Monitor
@@ -16,6 +16,7 @@ from desktop.runs.source import SourceField
 from desktop.widgets import STRETCH, Button, Screen, row
 from desktop.widgets.field import Field
 from desktop.widgets.flow import Flow
+from desktop.widgets.layouts import order_tabs
 from desktop.workspace import Workspace
 from engine.runs import Job, RowState, Run, RunState, Sheet
 from engine.runs.runs import Runs
@@ -45,6 +46,7 @@ class RunForm(Screen):
         self._chips = Flow(spacing=6)
         hint = "What to do with each row. A {field} stands for its cell. With no field, the model gets every cell."
         self.prompt_field = Field("Prompt", hint, self.prompt, self._chips)
+        self.body.addSpacing(8)
         for field in (self.source, self.prompt_field, self.results, self.assistant):
             self.body.addWidget(field)
         trial = Button(f"Try the first {TRIED_ROWS} rows", on_click=partial(self.start, TRIED_ROWS))
@@ -55,7 +57,9 @@ class RunForm(Screen):
         checking.timeout.connect(self._check_while_typing)
         self.prompt.textChanged.connect(checking.start)
         self.results.edited.connect(self.results.show_problem)
+        self.results.grew.connect(lambda: order_tabs(self))
         self.source.changed.connect(self._show_fields)
+        order_tabs(self)
 
     def show_run(self, run: Run) -> None:
         """Begin from what that run was given."""
@@ -81,14 +85,11 @@ class RunForm(Screen):
     def _show_fields(self) -> None:
         names = self.source.sheet.columns[:MOST_CHIPS] if self.source.sheet else []
         chips = [Button(f"{{{name:.30}}}", "chip", partial(self._insert, name)) for name in names]
-        for chip in chips:
-            chip.setProperty("role", "code")
-        self._chips.replace(chips)
-        before: QWidget = self.prompt
         for name, chip in zip(names, chips, strict=True):
+            chip.setProperty("role", "code")
             chip.setAccessibleName(f"Insert {name}")
-            QWidget.setTabOrder(before, chip)
-            before = chip
+        self._chips.replace(chips)
+        order_tabs(self)
         self._check_while_typing()
 
     def _insert(self, name: str) -> None:

@@ -16,7 +16,7 @@ from desktop.runs.wording import counted, row_name
 from desktop.tool_panel.offered import offered_tools
 from desktop.widgets import Button, Card, EmptyState, Label, Screen, choose, column, row
 from desktop.widgets.flow import Flow
-from desktop.widgets.layouts import discard
+from desktop.widgets.layouts import discard, order_tabs
 from desktop.widgets.text_box import GrowingEdit
 from engine.runs import Waiting
 from engine.runs.runs import Runs
@@ -41,7 +41,7 @@ class Inbox(Screen):
         self.header.insertWidget(0, back_button(self.left.emit))
         self._list, self._more = column(spacing=10), Label(role="muted")
         self._empty = Card(EmptyState(*EMPTY), margins=32)
-        self.body.addLayout(column(self._empty, self._list, self._more))
+        self.body.addLayout(column(8, self._empty, self._list, self._more))
         self.all = QCheckBox()
         self.all.clicked.connect(self._tick_all)
         self._verdicts = {
@@ -54,7 +54,9 @@ class Inbox(Screen):
         self._edit.setAccessibleName("Edit an argument of the selected calls")
         self._edit.setMenu(menu := QMenu(self._edit))
         menu.aboutToShow.connect(partial(self._list_arguments, menu))
-        self._foot = self.add_foot(row(self.all, 12, Flow(*self._verdicts.values(), self._edit)))
+        bar = row(self.all, 12, Flow(self._edit, *self._verdicts.values()))
+        bar.setStretch(2, 1)
+        self._foot = self.add_foot(bar)
         self.setFocusProxy(self.all)
         monitor.changed.connect(self._refresh)
         self._show_ticks()
@@ -106,6 +108,7 @@ class Inbox(Screen):
     def _add(self, card: WaitingCard) -> None:
         self.cards[_key(card.waiting)] = card
         self._list.addWidget(card)
+        order_tabs(self)
         card.tick.toggled.connect(self._show_ticks)
         card.decided.connect(partial(self._decide, [card]))
         card.chat_requested.connect(partial(self.chat_requested.emit, card.waiting.chat_id, card.origin))

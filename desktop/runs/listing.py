@@ -9,7 +9,7 @@ from desktop.runs.monitor import Monitor
 from desktop.runs.parts import RunProgress
 from desktop.runs.wording import counted
 from desktop.widgets import STRETCH, Button, Card, ElidedLabel, EmptyState, Label, Screen, column, row
-from desktop.widgets.layouts import discard
+from desktop.widgets.layouts import discard, order_tabs
 from engine.runs import Run
 
 PAGE_RUNS = 20
@@ -76,6 +76,7 @@ class RunList(Screen):
                 self.cards[run.id] = card = RunCard(run)
                 card.open.clicked.connect(partial(self._open, run.id))
                 self._list.insertWidget(place, card)
+                order_tabs(self)
             self.cards[run.id].show_run(run)
         self._waiting.setText(f"{counted(waiting, 'call')} {'waits' if waiting == 1 else 'wait'} for your decision.")
         self._notice.setVisible(bool(waiting))

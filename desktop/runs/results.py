@@ -65,6 +65,7 @@ class ColumnLine(QWidget):
 
 class ResultsField(Field):
     edited = Signal()
+    grew = Signal()
 
     def __init__(self) -> None:
         self.lines: list[ColumnLine] = []
@@ -90,14 +91,10 @@ class ResultsField(Field):
         line = ColumnLine(shown)
         self.lines.append(line)
         self._lines.addWidget(line)
-        before = self._add.previousInFocusChain()
-        for control in (line.name, line.type, line.choices, line.remove, self._add):
-            if before and control is not before:
-                QWidget.setTabOrder(before, control)
-            before = control
         line.remove.clicked.connect(partial(self._remove, line))
         for signal in (line.name.textChanged, line.choices.textChanged, line.type.edited):
             signal.connect(self.edited)
+        self.grew.emit()
         return line
 
     def _remove(self, line: ColumnLine, _checked: bool = False) -> None:

@@ -86,7 +86,7 @@ class RunRows(Cells):
         if column not in self._result_columns:
             return []
         typed = self.run.job.columns[column - self._result_columns[0]] if self.run.job.columns else None
-        return [Cell("n" * 80)] if typed is None or typed.type == "text" else list(map(Cell, typed.choices))
+        return [Cell("n" * 20)] if typed is None or typed.type == "text" else list(map(Cell, typed.choices))
 
     def _read(self) -> None:
         if not self._is_reading:

@@ -17,7 +17,7 @@ from desktop.widgets import Surface
 from desktop.widgets.files import local_paths
 from desktop.widgets.layouts import discard
 from desktop.workspace import Workspace
-from engine.runs import Run
+from engine.runs import Row, RowState, Run
 
 RAN_BEFORE = "This job has run on this input before. Rows that were done then keep their results."
 
@@ -35,7 +35,7 @@ class RunsScreen(Surface):
         self.list, self._pages = RunList(monitor), QStackedLayout(self)
         self.list.new_requested.connect(self.show_form)
         self.list.inbox_requested.connect(self.show_inbox)
-        self.list.run_requested.connect(self.show_run)
+        self.list.run_requested.connect(self.show_result)
         monitor.changed.connect(self._leave_deleted)
         QShortcut(QKeySequence("Alt+Left"), self).activated.connect(self.go_back)
         self._show(self.list)
@@ -62,6 +62,9 @@ class RunsScreen(Surface):
             return self.isVisible() and bool(run.waiting) and self._inbox_run in (None, run.id)
         return self.isVisible() and (current.run.id == run.id if isinstance(current, RunPage) else current is self.list)
 
+    def show_list(self) -> None:
+        self._show(self.list)
+
     def show_form(self) -> None:
         self._show(self.form)
         self._drop_page()  # its offer to run anew is for the form as it was
@@ -80,6 +83,17 @@ class RunsScreen(Surface):
             self.page.setup_requested.connect(self._show_setup)
             self.page.chat_requested.connect(self.chat_requested)
         self._show(self.page)
+
+    def show_result(self, run: Run) -> None:
+        """That of a single task is its chat."""
+
+        def open_chat(rows: list[Row]) -> None:
+            if rows and rows[0].chat_id:
+                self.chat_requested.emit(rows[0].chat_id, run.title)
+
+        self.show_run(run)
+        if not run.path and run.counts[RowState.DONE]:
+            self._monitor.steer(lambda runs: runs.rows(run.id), open_chat, owner=self.page)
 
     def go_back(self) -> None:
         came_from = isinstance(self._pages.currentWidget(), Inbox) and self._monitor.runs.get(self._inbox_run or "")

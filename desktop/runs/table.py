@@ -14,7 +14,7 @@ from desktop.widgets.flow import Flow
 from desktop.widgets.text_box import TextBlock, cut_for_display
 from engine.runs import Row, RowState, Run, cell_text
 
-DETAIL_HEIGHT = 112
+DETAIL_HEIGHT = 96
 
 
 class RunTable(QWidget):
@@ -30,12 +30,12 @@ class RunTable(QWidget):
         self.chips = {state: Button("", "chip", partial(self.show_only, state)) for state in (None, *RowState)}
         self._filter = Flow(*self.chips.values())
         self._empty = Label(role="muted")
-        self._heading, self._text = ElidedLabel(role="heading"), TextBlock(role="body")
+        self._heading, self._texts = ElidedLabel(role="heading"), (TextBlock(role="body"), TextBlock(role="muted"))
         self._open = Button("", "link", lambda: self._choose(self.grid.currentIndex().row()))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setAccessibleName("The selected row")
         scroll.setWidget(holder := QWidget())
-        holder.setLayout(column(self._text, STRETCH, spacing=0))
+        holder.setLayout(row(*(column(text, STRETCH, spacing=0) for text in self._texts), spacing=24))
         scroll.setFixedHeight(DETAIL_HEIGHT)
         self.detail = Card(row(self._heading, STRETCH, self._open), scroll, margins=(14, 8, 8, 8), spacing=2)
         self.grid.setLayout(column(STRETCH, row(STRETCH, self._empty, STRETCH), STRETCH))
@@ -92,15 +92,18 @@ class RunTable(QWidget):
             self._heading.setText(f"Row {found.number} · {row_mark(found).text}")
             self._open.setText("Settle it" if found.state is RowState.UNKNOWN else "Open as a chat")
             self._open.setVisible(bool(found.chat_id) and found.state not in (RowState.QUEUED, RowState.RUNNING))
-            if (text := _whole_text(found)) != self._text.toPlainText():
-                self._text.setPlainText(text)
+            for box, text in zip(self._texts, _outcome_and_input(found), strict=True):
+                box.setVisible(bool(text))
+                if text != box.property("shown"):  # or each refresh would undo the user's selection
+                    box.setProperty("shown", text)
+                    box.setPlainText(text)
 
     def _choose(self, place: int) -> None:
         if found := self.rows.row(place):
             self.row_chosen.emit(found)
 
 
-def _whole_text(found: Row) -> str:
-    results = [f"{name}: {cell_text(value)}" for name, value in found.values.items()]
+def _outcome_and_input(found: Row) -> list[str]:
+    outcome = [found.error, *(f"{name}: {cell_text(value)}" for name, value in found.values.items())]
     inputs = [f"{name}: {text}" for name, text in found.cells.items()]
-    return cut_for_display("\n\n".join(filter(None, (found.error, "\n".join(results), "\n".join(inputs)))))
+    return [cut_for_display("\n".join(filter(None, lines))) for lines in (outcome, inputs)]

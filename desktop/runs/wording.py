@@ -58,7 +58,7 @@ def news(run: Run) -> str:
     if run.reason:
         return f"{subject} has paused, because something went wrong."
     if run.state is RunState.WAITING and run.path:
-        return "All that is left of a run waits for your decision."
+        return "A run has done all it can without your decision."
     if run.waiting:
         return f"{subject} needs your decision."
     if run.state is RunState.TRIED:

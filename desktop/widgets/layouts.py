@@ -1,8 +1,11 @@
 """Box layouts in one expression: `row(title, STRETCH, button)`."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
 STRETCH = None
 
@@ -32,6 +35,29 @@ def discard(widget: QWidget) -> None:
     """Safe from inside the widget's own signal."""
     widget.hide()
     widget.deleteLater()
+
+
+def order_tabs(page: QWidget) -> None:
+    """Have Tab follow the layout. Left to itself, it follows the order in which the controls were made."""
+    for first, second in pairwise(list(_controls(page))):
+        QWidget.setTabOrder(first, second)
+
+
+def _controls(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(part, QLayout):
+        for item in filter(None, map(part.itemAt, range(part.count()))):
+            yield from _controls(item.widget() or item.layout())
+    elif isinstance(part, QScrollArea):
+        yield from _controls(part.widget())
+    elif part is None:
+        return
+    elif part.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        yield part
+    elif layout := part.layout():
+        yield from _controls(layout)
+    else:
+        for child in part.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            yield from _controls(child)
 
 
 def _filled(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> Box:

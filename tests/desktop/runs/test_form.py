@@ -110,3 +110,25 @@ def test_a_toolkit_that_the_assistant_lacks_holds_the_run_back_until_it_is_switc
     me.press("Switch on")
     me.press("Start")
     me.see("1 of 1 row done")
+
+
+def test_tab_walks_the_form_from_top_to_bottom(user, sheet):
+    me = user()
+    form = me.fill(sheet("A1"))
+    me.press("Add a column")
+    me.wait(form.results.lines[1].isVisible)
+    form.prompt.setFocus()
+    names = []
+    for _ in range(12):
+        me.key(Qt.Key.Key_Tab, Qt.KeyboardModifier.NoModifier)
+        names.append((focused := me.window.focusWidget()).accessibleName() or focused.text())
+    columns = ["Column name", "Column type", "Remove this column"] * 2
+    assert names == [
+        "Insert Size",
+        "Insert Code",
+        *columns,
+        "Add a column",
+        "Assistant",
+        "Try the first 3 rows",
+        "Start",
+    ]
