@@ -61,7 +61,7 @@ def run_with_progress(tuning: "Tuning") -> None:
     try:
         tuning.run(StopToken(), line.show, show_step)
     except KeyboardInterrupt:
-        line.show(Progress("Stopped. Run the same command to go on from here.", warning=True))
+        line.show(Progress("Stopped. Run the same command to resume.", warning=True))
         raise
     finally:
         line.end()

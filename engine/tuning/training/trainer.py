@@ -63,23 +63,26 @@ class Trainer:
         recipe, standing = self._recipe, self.standing
         wanted = math.ceil(recipe.epochs * len(examples))
         coming = islice(_shuffled_forever(examples), standing.examples, wanted)
-        saved_at = standing.seconds
-        while standing.share < 1:
-            started, batch = time.monotonic(), list(islice(coming, recipe.batch))
-            try:
+        saved_at, half_applied = standing.seconds, False
+        try:
+            while standing.share < 1:
                 stop.raise_if_stopped()
+                started, batch = time.monotonic(), list(islice(coming, recipe.batch))
                 loss = self._find_gradients(pack(batch))
-            except (KeyboardInterrupt, Stopped):  # only here is no step half applied
+                half_applied = True
+                self._apply_gradients()
+                standing.advance(len(batch), sum(len(e[-1].tokens) for e in batch), time.monotonic() - started, loss)
+                spent = standing.seconds / 60 / (recipe.minutes or math.inf)
+                standing.share = min(max(standing.examples / wanted, spent), 1)
+                half_applied = False
+                if standing.seconds - saved_at >= SAVE_EVERY:
+                    self._save()
+                    saved_at = standing.seconds
+                report(standing)
+        except (KeyboardInterrupt, Stopped):
+            if not half_applied:
                 self._save()
-                raise
-            self._apply_gradients()
-            standing.advance(len(batch), sum(len(e[-1].tokens) for e in batch), time.monotonic() - started, loss)
-            spent = standing.seconds / 60 / (recipe.minutes or math.inf)
-            standing.share = min(max(standing.examples / wanted, spent), 1)
-            if standing.seconds - saved_at >= SAVE_EVERY:
-                self._save()
-                saved_at = standing.seconds
-            report(standing)
+            raise
 
     def loss(self, packed: Pack) -> torch.Tensor:
         tokens, positions, scored, targets = (

@@ -51,11 +51,11 @@ def test_a_packs_loss_is_that_of_each_reply_read_alone(new_trainer, tiny_llama, 
     assert new_trainer(bfloat16=bfloat16).loss(pack(EXAMPLES)).item() == pytest.approx(total / count, rel=tolerance)
 
 
-@pytest.mark.parametrize("ending", [Stopped, SystemExit], ids=["stopped", "killed"])
+@pytest.mark.parametrize("ending", [Stopped, KeyboardInterrupt, SystemExit], ids=["stopped", "Ctrl+C", "killed"])
 def test_an_interrupted_run_ends_where_an_unbroken_one_does(new_trainer, monkeypatch, ending):
     def interrupt(standing):
-        if standing.steps == 4 and ending is SystemExit:
-            raise SystemExit
+        if standing.steps == 4 and ending is not Stopped:
+            raise ending
         if standing.steps == 4:
             stop.stop()
 
