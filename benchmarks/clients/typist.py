@@ -25,7 +25,7 @@ def typing(engine: ChainEngine, message: str) -> Iterator[None]:
 
     reader = threading.Thread(target=read_drafts)
     reader.start()
-    time.sleep(len(message) * SECONDS_PER_KEY)
+    time.sleep((len(message) + 1) * SECONDS_PER_KEY)  # the last key is Enter
     sent.set()
     try:
         yield

@@ -47,7 +47,7 @@ class Request:
     max_tokens: int | None = None
     temperature: float = 0.0
     top_p: float = 1.0
-    weigh: bool = False  # report the odds of each token
+    weigh: bool = False  # report the odds of each token written, and if that is one, of the likeliest others
     # The rest tells a backend what to do with its cache, and changes no reply.
     read_only: bool = False  # nothing is written
     passing: bool = False  # no later request will continue this one
@@ -67,7 +67,7 @@ class Piece:
     text: str = ""
     thinking: str = ""
     calls: tuple[Proposal, ...] = ()
-    odds: Mapping[str, float] = field(default_factory=dict)  # of the likeliest tokens here, before any constraint
+    odds: Mapping[str, float] = field(default_factory=dict)  # of tokens here, before any constraint
     tokens: int = 1
 
 

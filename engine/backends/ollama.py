@@ -147,7 +147,8 @@ class OllamaBackend:
         if request.tools:
             body["tools"] = request.tools
         if request.weigh:
-            body |= {"logprobs": True, "top_logprobs": ODDS_PER_TOKEN}
+            # Ranking the other tokens sorts the whole vocabulary, which made writing a call a fifth slower.
+            body |= {"logprobs": True, "top_logprobs": ODDS_PER_TOKEN if request.max_tokens == 1 else 0}
         if self._thinks and request.max_tokens and request.schema is None:
             body["think"] = False  # thinking would use up a short side question's tokens
         return body
@@ -207,7 +208,8 @@ def _message(message: Message) -> dict[str, Any]:
 def _piece(reply: dict[str, Any]) -> Piece:
     message = reply.get("message") or {}
     functions = [call.get("function", {}) for call in message.get("tool_calls") or ()]
-    likeliest = (reply.get("logprobs") or [{}])[0].get("top_logprobs") or ()
+    chosen = (reply.get("logprobs") or [])[:1]
+    likeliest = [other for token in chosen for other in token.get("top_logprobs") or [token]]
     return Piece(
         text=message.get("content") or "",
         thinking=message.get("thinking") or "",

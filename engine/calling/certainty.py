@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from engine.backends.base import Piece, Proposal
 
-UNLISTED_ODDS = 0.001  # of a token that the grammar allowed but the model had not thought of
+UNTHOUGHT_OF = 0.001  # the odds of a token that the grammar allowed but the model had not thought of
 _SYNTAX = '{}[]",: \n'
 
 
@@ -24,7 +24,8 @@ def with_certainty(calls: Sequence[Proposal], pieces: Sequence[Piece]) -> list[P
         end += len(piece.text)
         if piece.odds and piece.text:
             is_content = piece.text.strip(_SYNTAX)
-            chances[end - 1] = piece.odds.get(piece.text, UNLISTED_ODDS if is_content else 1.0)
+            odds = piece.odds.get(piece.text, 0)
+            chances[end - 1] = odds if odds > UNTHOUGHT_OF else UNTHOUGHT_OF if is_content else 1.0
             content_chances[end - 1] = chances[end - 1] if is_content else 1.0
 
     weighed, end = [], 0
