@@ -62,14 +62,15 @@ def report(
 def speed(
     model: Annotated[str, Option(help="The model's name on Ollama.")],
     gguf: Annotated[Path, Option(help="The same model as a file, for llama.cpp.", exists=True, dir_okay=False)],
-    limit: Annotated[int, Option(min=1, help="How many tasks each client is timed on.")] = 20,
+    served: Annotated[str, Option(help="The same model as server:NAME, to time a run there too.")] = "",
+    limit: Annotated[int, Option(min=1, help="How many tasks each client is timed on.")] = 16,
     only: Annotated[list[str] | None, Option(help="A part to run. Can be repeated.")] = None,
     out: Folder = RESULTS,
 ) -> None:
     """Time everything, and print Markdown tables. Run it again to resume. Leave the machine idle meanwhile."""
     from benchmarks.speed import Setup, run_parts
 
-    for text in run_parts(Setup(model, str(gguf.resolve()), limit, out / "speed"), only or ()):
+    for text in run_parts(Setup(model, str(gguf.resolve()), limit, out / "speed", served), only or ()):
         print(text, flush=True)
 
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 
 from benchmarks.speed.chats import reopened_chat, tenth_turn
+from benchmarks.speed.interruption import chat_during_run
 from benchmarks.speed.setup import Setup
 from benchmarks.speed.tasks import time_per_task
 from engine.backends.scheduler import unload_models
@@ -27,6 +28,10 @@ PARTS: dict[str, Callable[[Setup], str]] = {
     "window": lambda setup: _printed_by("window", "--model", setup.gguf),
     "features": lambda setup: _printed_by("features", "--model", setup.gguf),
     "llama-settings": lambda setup: _printed_by("llama_settings", setup.gguf),
+    "runs": lambda setup: _printed_by("runs_speed", setup.model, setup.gguf, *filter(None, [setup.served])),
+    "during-run": chat_during_run,
+    "runs-scale": lambda setup: _printed_by("runs_scale"),
+    "runs-table": lambda setup: _printed_by("runs_table"),
 }
 
 

@@ -20,6 +20,7 @@ from engine.check.domain import mixed_tasks
 from engine.check.task import Kind
 from engine.settings import load_settings
 from engine.stop import StopToken
+from engine.turn import Timings
 
 TOOLS = 300
 TURNS, TIMED_TURNS = 11, 3  # turn 10 and its neighbours, since one message alone may be lucky
@@ -45,11 +46,11 @@ def tenth_turn(setup: Setup) -> str:
 def reopened_chat(setup: Setup) -> str:
     words = random.Random(0).choices(["river", "stone", "light", "table", "green", "music", "paper"], k=CHAT_WORDS)
     with _scratch_home() as home:
-        chat = _first_token(setup.gguf, None, " ".join(words))
-        kept = _first_token(setup.gguf, chat.conversation.id, "Which word came first?").conversation.last.timings
+        first_token(chat := _restarted(setup.gguf, None), " ".join(words))
+        kept = first_token(_restarted(setup.gguf, chat.conversation.id), "Which word came first?")
         unload_models()
         shutil.rmtree(home / "contexts")
-        again = _first_token(setup.gguf, chat.conversation.id, "Which word came last?").conversation.last.timings
+        again = first_token(_restarted(setup.gguf, chat.conversation.id), "Which word came last?")
         unload_models()
     rows = [
         [title, f"{wait:.2f}", f"{timings.tokens_read:,}", f"{(again.first_token_seconds or 0) / wait:.0f}x"]
@@ -59,15 +60,19 @@ def reopened_chat(setup: Setup) -> str:
     return table(["", "Seconds to the first token", "Tokens read", "Against reading again"], rows)
 
 
-def _first_token(model: str, chat_id: str | None, message: str) -> ChainEngine:
-    """After a restart, with the model loaded. The turn ends at its first token."""
-    unload_models()
-    shared_model(model, load_settings()).ready(StopToken())
-    engine = ChainEngine(model, temperature=0, store=True, chat_id=chat_id)
+def first_token(engine: ChainEngine, message: str) -> Timings:
+    """Of a turn that ends at its first token."""
     engine.default_printing = False
     engine.after_chain_handle_callback = lambda mode, delta, text: bool(text)
     engine.chain(message)
-    return engine
+    return engine.conversation.last.timings
+
+
+def _restarted(model: str, chat_id: str | None) -> ChainEngine:
+    """With the model loaded, and nothing in its cache."""
+    unload_models()
+    shared_model(model, load_settings()).ready(StopToken())
+    return ChainEngine(model, temperature=0, store=True, chat_id=chat_id)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ class Setup:
     gguf: str  # the same weights, for llama.cpp
     tasks: int
     folder: Path
+    served: str = ""  # the same weights again, as server:NAME
 
 
 def other_tools(total: int) -> list[ChatTool]:
