@@ -19,7 +19,7 @@ from benchmarks.features.timing import TURN_CASES, Figure, functions, hand_over,
 from engine import ChainEngine, ChatToolKit
 from engine.chain import Chain
 from engine.conversation import Conversation
-from engine.passages import shorten
+from engine.fitting.passages import shorten
 from engine.paths import home
 from engine.stop import StopToken
 from engine.store.chats import ChatStore

@@ -6,9 +6,9 @@ from dataclasses import replace
 from engine.calling.writer import Writer
 from engine.events import Event, Working, turn_notice
 from engine.fitting.notes import part_length, take_notes
+from engine.fitting.passages import shorten
 from engine.fitting.scope import needs_whole_file
 from engine.fitting.tokens import SHORTEST_CUT, characters_in, estimate_tokens, share_out
-from engine.passages import shorten
 from engine.side_questions import phrase
 from engine.turn import Attachment, Turn
 

@@ -9,8 +9,8 @@ from engine.calling.wording import shown_outcome
 from engine.calling.writer import Writer
 from engine.events import Event, Working, turn_notice
 from engine.fitting.notes import part_length, take_notes
+from engine.fitting.passages import shorten
 from engine.fitting.tokens import clip
-from engine.passages import shorten
 from engine.sent import tools_last_sent
 from engine.side_questions import phrase, prose_answer
 from engine.turn import Step, Turn

@@ -9,8 +9,8 @@ from engine.backends.base import Message, PromptTooLong, Request
 from engine.calling.wording import neutralise
 from engine.calling.writer import Writer
 from engine.events import Event, Working
+from engine.fitting.passages import shorten
 from engine.fitting.tokens import SHORTEST_CUT, characters_in, clip, estimate_tokens
-from engine.passages import shorten
 from engine.side_questions import phrase, prose_answer
 
 PART_SHARE = 0.6  # of the context

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from engine.calling.style import in_context
+from engine.fitting.passages import excerpt
 from engine.fitting.tokens import share_out
-from engine.passages import excerpt
 from engine.side_questions import phrase
 from engine.tools.effect import Effect
 from engine.tools.tool import ChatTool

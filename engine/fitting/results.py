@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.events import CallFinished
+from engine.fitting.passages import shorten
 from engine.fitting.tokens import SHORTEST_CUT, share_out
-from engine.passages import shorten
 from engine.turn import Call, Turn
 
 RESULTS_SHARE = 0.35  # of the context, for one step's results

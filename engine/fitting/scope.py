@@ -6,7 +6,7 @@ from statistics import mean
 from engine.backends.base import Message, PromptTooLong, Request
 from engine.calling.wording import neutralise, prompt_file
 from engine.calling.writer import Writer
-from engine.passages import shorten
+from engine.fitting.passages import shorten
 from engine.side_questions import prose_answer
 
 LONGEST_REQUEST = 600  # characters

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.passages import excerpt, shorten
+from engine.fitting.passages import excerpt, shorten
 
 GAP = re.compile(r"\n\[positions (\d+)-(\d+) left out\]\n?")
 
