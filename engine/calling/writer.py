@@ -29,7 +29,8 @@ class Writer:
                 now = time.perf_counter()
                 if self.timings.first_token_seconds is None:
                     self.timings.first_token_seconds = now - self.started
-                if previous is not None:  # the wait for the first piece is reading, not writing
+                # The wait for the first piece is reading. Background pieces are held back, so they tell no speed.
+                if previous is not None and self.priority is not Priority.BACKGROUND:
                     self.timings.writing_seconds += now - previous
                     self.timings.tokens_written += piece.tokens
                 previous = now
