@@ -5,9 +5,9 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, time
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 from engine.stop import current_stop
@@ -29,11 +29,7 @@ def csv_grid(text: str, name: str) -> tuple[Grid, str]:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = _separator(text[:1_000_000])
-    # A quote that never closes swallows the rest of the file, and this last row with it.
-    *rows, last = csv.reader(io.StringIO(text + "\n\0"), delimiter=separator, skipinitialspace=True)
-    if last != ["\0"]:
-        raise DocumentError(f"A quotation mark in row {len(rows) + 1} of {name} never closes. Close or remove it.")
-    return _grid(rows), separator
+    return _grid(_csv_rows(text, separator, name)), separator
 
 
 def excel_grids(data: bytes, name: str) -> dict[str, Grid]:
@@ -48,6 +44,19 @@ def excel_grids(data: bytes, name: str) -> dict[str, Grid]:
                 sheet.reset_dimensions()  # some programs write a wrong size
                 grids[sheet.title] = _grid(map(_shown, row) for row in sheet.iter_rows())
     return {title: grid for title, grid in grids.items() if grid}
+
+
+def _csv_rows(text: str, separator: str, name: str) -> Iterator[list[str]]:
+    """Line by line, since one call into C for the whole file would hold up every other thread."""
+    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
+    # A quote that never closes swallows the rest of the file, and this last row with it.
+    rows = csv.reader(chain(lines, ["\0"]), delimiter=separator, skipinitialspace=True)
+    for number, row in enumerate(rows, 1):
+        if row == ["\0"]:
+            return
+        if row and row[-1].endswith("\0"):
+            raise DocumentError(f"A quotation mark in row {number} of {name} never closes. Close or remove it.")
+        yield row
 
 
 def _separator(sample: str) -> str:

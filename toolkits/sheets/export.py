@@ -5,6 +5,8 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from engine.errors import ChainringError
 from engine.runs import Row, RowState, Run, cell_text
 from engine.runs.template import loose
 from engine.turn import new_id
+from toolkits.documents.grids import EXCEL_SUFFIXES
 from toolkits.sheets.reading import FILE
 
 EXPORT_SUFFIXES = (".csv", ".xlsx", ".jsonl")
@@ -45,8 +48,11 @@ def export_run(run: Run, rows: Iterable[Row], path: Path | str) -> None:
     added = _unused_names([*run.job.result_names, "status", "error"], kept)
     write = {".csv": _write_csv, ".xlsx": _write_excel, ".jsonl": _write_jsonl}[path.suffix.lower()]
     draft = path.with_name(f".{new_id()}{path.suffix}")
+    records: Iterable[Record] = _records(run, rows, kept, added)
+    if write is _write_excel and Path(run.path).suffix.lower() in EXCEL_SUFFIXES:
+        records = _retyped(list(records), kept)
     try:
-        write(draft, [*kept, *added], _records(run, rows, kept, added))
+        write(draft, [*kept, *added], records)
         draft.replace(path)
     except OSError as error:
         raise ChainringError(
@@ -71,6 +77,27 @@ def _records(run: Run, rows: Iterable[Row], kept: Sequence[str], added: Sequence
         state = RowState.QUEUED if row.state is RowState.RUNNING else row.state
         outcome = [*map(row.values.get, results), str(state), row.error]
         yield {name: row.record[name] for name in kept if name in row.record} | dict(zip(added, outcome, strict=True))
+
+
+def _retyped(records: list[Record], names: Sequence[str]) -> list[Record]:
+    """A workbook's columns of numbers or dates were read as text, which Excel would neither add up nor sort."""
+    for name in names:
+        with suppress(ValueError):
+            values = [_typed(record[name]) for record in records]
+            for record, value in zip(records, values, strict=True):
+                record[name] = value
+    return records
+
+
+def _typed(text: str) -> float | date | None:
+    """Raises ValueError if anything would be lost, such as a leading zero."""
+    if not text:
+        return None
+    if re.fullmatch(r"(19|[2-9]\d)\d\d-\d\d-\d\d", text):
+        return date.fromisoformat(text)
+    if f"{(number := float(text)):.15g}" != text or not abs(number) < 10**15:
+        raise ValueError
+    return number
 
 
 def _write_jsonl(path: Path, header: Sequence[str], records: Iterable[Record]) -> None:
@@ -99,7 +126,7 @@ def _write_excel(path: Path, header: Sequence[str], records: Iterable[Record]) -
     sheet.freeze_panes = "A2"
 
     def cell(name: str, value: object) -> object:
-        if value is None or (isinstance(value, int | float) and abs(value) < 10**15):
+        if isinstance(value, date | None) or (isinstance(value, int | float) and abs(value) < 10**15):
             return value
         if len(text := _NOT_IN_XML.sub("\ufffd", cell_text(value))) > LONGEST_EXCEL_CELL:
             raise ChainringError(

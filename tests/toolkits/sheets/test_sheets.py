@@ -1,5 +1,6 @@
 import csv
 import json
+from datetime import datetime
 
 import openpyxl
 import pytest
@@ -59,7 +60,7 @@ def test_an_export_that_fails_leaves_the_old_file(source, tmp_path):
 
 def test_the_input_is_never_overwritten(source, tmp_path):
     (tmp_path / "link.csv").hardlink_to(source)
-    for out in (source, tmp_path / "link.csv"):
+    for out in (source, tmp_path / "link.csv", tmp_path / "none" / ".." / "in.csv"):
         with pytest.raises(ChainringError, match="is the input"):
             export(source, out)
 
@@ -98,3 +99,12 @@ def test_of_several_worksheets_one_must_be_named(tmp_path):
 def test_a_json_array_is_read_like_json_lines(tmp_path):
     (tmp_path / "in.json").write_text(json.dumps(CELLS, indent=2))
     assert [row.cells for row in read_sheet(tmp_path / "in.json").rows] == CELLS
+
+
+def test_a_workbooks_numbers_and_dates_are_still_such_in_its_export(tmp_path):
+    workbook, day = openpyxl.Workbook(), datetime.fromisoformat("2024-03-01")
+    rows = [("zip", "hours", "since"), ("01234", 37.5, day), ("10115", 40, None)]
+    for row in rows:
+        workbook.active.append(row)
+    workbook.save(source := tmp_path / "in.xlsx")
+    assert [row[:3] for row in openpyxl.load_workbook(export(source, tmp_path / "out.xlsx")).active.values] == rows
