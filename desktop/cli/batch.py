@@ -26,7 +26,7 @@ def batch(
     sheet: Annotated[str, typer.Option(metavar="NAME", help="The worksheet, where there are several.")] = "",
     first: Annotated[int | None, typer.Option(min=1, metavar="N", help="Try only the first rows.")] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Also run the failed and cancelled rows again.")] = False,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Begin anew, and make every change again.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Begin anew. A change made before asks first.")] = False,
     model: Annotated[str, typer.Option(help="An Ollama name, a catalogue name or a .gguf file.")] = "",
     assistant: Annotated[str, typer.Option(metavar="NAME", help="The assistant that does the work.")] = "",
     tools: Toolkits = None,

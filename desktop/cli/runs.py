@@ -49,7 +49,7 @@ def inbox(as_json: AsJson = False) -> None:
         calls = workspace.runs.inbox()
     records = [
         {"run": one.run_id, "row": one.number, "name": one.call.name, "arguments": one.call.arguments}
-        | {"unknown": one.is_unknown, "chat": one.chat_id}
+        | {"unknown": one.is_unknown, "repeat": one.is_repeat, "chat": one.chat_id}
         for one in calls
     ]
     lines = (f"{one.run_id}  {_described(one)}" for one in calls)
@@ -61,7 +61,8 @@ def approve(
     run_id: RunId,
     rows: Numbers = None,
     every: Every = False,
-    edit: Annotated[str, typer.Option(metavar="JSON", help="Arguments to replace, as one JSON object.")] = "{}",
+    edit: Annotated[str, typer.Option(metavar="JSON", help="Arguments to replace; null removes one.")] = "{}",
+    again: Annotated[bool, typer.Option("--again", help="With --all: repeat another run's changes too.")] = False,
 ) -> None:
     """Approve waiting calls, and finish their rows."""
     try:
@@ -69,7 +70,16 @@ def approve(
     except (ValueError, TypeError):
         raise ChainringError('--edit takes one JSON object, such as {"subject": "Hello"}.') from None
     with _deciding(run_id, rows, every, unknown=False) as (runs, calls):
-        runs.decide(calls, True, arguments)
+        calls = [one for one in calls if again or rows or not one.is_repeat]
+        edits = {
+            one.call.id: {
+                name: value
+                for name, value in (one.call.arguments | arguments).items()
+                if value is not None or name not in arguments
+            }
+            for one in calls
+        }
+        runs.decide(calls, True, edits)
 
 
 @app.command()
@@ -99,6 +109,20 @@ def resume(run_id: RunId, yes: Yes = False, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def pause(run_id: RunId) -> None:
+    """Pause a run, also one that the window or another terminal works on."""
+    with _opened() as workspace:
+        workspace.runs.pause(workspace.runs.run(run_id).id)
+
+
+@app.command()
+def cancel(run_id: RunId) -> None:
+    """Cancel a run's unfinished rows, and take their calls out of the inbox."""
+    with _opened() as workspace:
+        workspace.runs.cancel(workspace.runs.run(run_id).id)
+
+
+@app.command()
 def export(run_id: RunId, out: Annotated[Path, typer.Argument(metavar="FILE", help=".csv, .xlsx or .jsonl")]) -> None:
     """Write a run's rows and results to a file."""
     with _opened() as workspace:
@@ -114,8 +138,10 @@ def delete(run_id: RunId) -> None:
 
 def see_through(runs: Runs, run_id: str, yes: bool, first: int | None = None) -> Run:
     """Work until no row is due. Calls that ask are put to a terminal at the end, or else stay in the inbox."""
-    if yes:
-        due = [one for one in runs.inbox(run_id) if first is None or one.index < first]
+    from engine.runs import RunState
+
+    if yes and runs.run(run_id).state is not RunState.ELSEWHERE:  # a command that is refused approves nothing
+        due = [one for one in runs.inbox(run_id) if not one.is_repeat and (first is None or one.index < first)]
         runs.decide(due, True, start=False)
     runs.start(run_id, first, approve_all=yes)
     while not (run := _follow(runs, run_id)).reason and sys.stdin.isatty():
@@ -142,6 +168,7 @@ def conclude(runs: Runs, run: Run, as_json: bool) -> None:
         RowState.CANCELLED: "Pass --retry to `chainring batch` to run them.",
     }
     left = [f"{run.counts[state]:,} {state}. {text}" for state, text in advice.items() if run.counts[state]]
+    left += _repeats(runs, run.id)
     if run.state is RunState.PAUSED or run.reason:
         left.insert(0, f"The run is paused, and the same command resumes it. {run.reason}".strip())
     if left:
@@ -183,8 +210,16 @@ def _deciding(run_id: str, rows: list[int] | None, every: bool, unknown: bool) -
         yield runs, [calls[number] for number in rows or calls]
         run = _follow(runs, run_id)
         typer.echo(f"Run {run.id} ({run.state}): {_counts(run)}.")
+        for note in _repeats(runs, run_id):
+            tell(note)
         if run.reason:
             raise ChainringError(f"{run.reason} `chainring runs resume {run.id}` then goes on.")
+
+
+def _repeats(runs: Runs, run_id: str) -> list[str]:
+    count = sum(one.is_repeat for one in runs.inbox(run_id))
+    advice = f"Deny them, or run `chainring runs approve {run_id} --all --again`."
+    return [f"{count:,} of the waiting calls would repeat a change that another run made. {advice}"] if count else []
 
 
 def _described(waiting: Waiting) -> str:

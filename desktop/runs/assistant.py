@@ -11,6 +11,7 @@ from desktop.widgets.field import Field
 from desktop.workspace import Workspace
 from engine.assistants import GENERAL
 from engine.errors import ChainringError
+from engine.turn import Attachment
 
 
 class AssistantField(Field):
@@ -18,6 +19,7 @@ class AssistantField(Field):
         """`above` names the one in the window's header. A new choice there is taken over."""
         self._workspace, self._above, self._last_above = workspace, above, above()
         self.tools: tuple[str, ...] = ()  # of a job from the command line
+        self.files: tuple[Attachment, ...] = ()  # likewise
         self.choice, self._about = Choice({}), Label(role="caption", wrap=True)
         self.choice.setAccessibleName("Assistant")
         super().__init__("Assistant", "", self.choice, self._about)
@@ -55,7 +57,9 @@ class AssistantField(Field):
 
     def _check(self) -> None:
         tools = f"Tools: {', '.join(self.tools)}." if self.tools else ""
-        self._about.setText(f"{self._workspace.assistants.get(self.name).description} {tools}".strip())
+        files = f"Every row is given {', '.join(file.name for file in self.files)}." if self.files else ""
+        about = self._workspace.assistants.get(self.name).description
+        self._about.setText(" ".join(filter(None, (about, tools, files))))
         needs = self._needs()
         self._switch_on.setVisible(any(need.toolkit_off for need in needs))
         if needs:

@@ -114,11 +114,12 @@ class Background(QObject):
 
     def _decide(self, call: Call, approved: bool, arguments: dict[str, Any] | None, always: bool) -> None:
         """The row goes on in its run, which is where the user can then watch it."""
-        from desktop.runs.decisions import Verdict, pass_on, with_arguments
+        from desktop.runs.decisions import Verdict, pass_on
 
         def decide(runs: Runs) -> int:
-            calls = [with_arguments(one, arguments) for one in runs.inbox() if one.call.id == call.id]
-            return pass_on(Verdict.of(approved, always), calls, self._workspace.tools, runs)
+            calls = [one for one in runs.inbox() if one.call.id == call.id]
+            edits = {} if arguments is None else {call.id: arguments}
+            return pass_on(Verdict.of(approved, always), calls, edits, self._workspace.tools, runs)
 
         self.monitor.steer(decide, lambda count: None if count else self._toast.tell("That call no longer waits."))
         self._chat.new_chat()

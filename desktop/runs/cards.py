@@ -1,11 +1,12 @@
 """A call in the inbox, shown whole, under the row that it came from."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
-from desktop.runs.decisions import Verdict, with_arguments
+from desktop.runs.decisions import Verdict
 from desktop.transcript.approval_card import ApprovalCard
 from desktop.widgets import STRETCH, Button, Card, ElidedLabel, Label, column, plain_tooltip, row
 from desktop.widgets.schema_form import SchemaForm
@@ -20,9 +21,9 @@ UNKNOWN = (
 
 
 class _Approval(ApprovalCard):
-    def edit(self, waiting: Waiting) -> Waiting | None:
+    def edited(self) -> dict[str, Any] | None:
         try:
-            return with_arguments(waiting, self._checked_arguments())
+            return self._checked_arguments()
         except ArgumentError as error:
             self.problem.setText(str(error))
             self.problem.show()
@@ -55,9 +56,9 @@ class WaitingCard(QWidget):
             self.form.set_read_only()
         self.setLayout(column(top, self._approval or self._unknown_card(), spacing=4, margins=(0, 0, 0, 8)))
 
-    def as_edited(self) -> Waiting | None:
-        """With the arguments on show. None if they are wrong, which the card then says."""
-        return self._approval.edit(self.waiting) if self._approval else self.waiting
+    def arguments(self) -> dict[str, Any] | None:
+        """Those on show. None if they are wrong, which the card then says."""
+        return self._approval.edited() if self._approval else self.waiting.call.arguments
 
     def _pass_on(self, call: object, approved: bool, arguments: object, always: bool) -> None:
         self.decided.emit(Verdict.of(approved, always))

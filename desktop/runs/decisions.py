@@ -1,7 +1,6 @@
 """What the user can say to a call in the inbox, and how it reaches the engine."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
@@ -26,19 +25,14 @@ class Verdict(StrEnum):
         return self in (Verdict.HAPPENED, Verdict.REDO)
 
 
-def with_arguments(waiting: Waiting, arguments: dict[str, Any] | None) -> Waiting:
-    """In the place of the model's, not merged with them: an argument that the user cleared must stay out."""
-    call = waiting.call
-    if arguments is None or arguments == call.arguments:
-        return waiting
-    return replace(waiting, call=replace(call, arguments=arguments, proposed=call.arguments))
+Edits = dict[str, dict[str, Any]]  # arguments, by the id of their call
 
 
-def pass_on(verdict: Verdict, calls: Sequence[Waiting], tools: ToolRegistry, runs: Runs) -> int:
+def pass_on(verdict: Verdict, calls: Sequence[Waiting], edits: Edits, tools: ToolRegistry, runs: Runs) -> int:
     """Returns how many of the calls still waited."""
     if verdict.settles:
         return runs.settle(calls, happened=verdict is Verdict.HAPPENED)
     if verdict is Verdict.ALWAYS:
         for name in {waiting.call.name for waiting in calls}:
             tools.set_always_allowed(name, True)
-    return runs.decide(calls, approved=verdict is not Verdict.DENY)
+    return runs.decide(calls, verdict is not Verdict.DENY, edits)

@@ -1,6 +1,7 @@
 """The form for a new run."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,9 @@ from desktop.widgets.field import Field
 from desktop.widgets.flow import Flow
 from desktop.widgets.layouts import order_tabs
 from desktop.workspace import Workspace
+from engine.errors import ChainringError
 from engine.runs import Job, RowState, Run, RunState, Sheet
+from engine.runs.follow_up import split_prompt
 from engine.runs.runs import Runs
 
 TRIED_ROWS = 3
@@ -57,6 +60,7 @@ class RunForm(Screen):
         checking.timeout.connect(self._check_while_typing)
         self.prompt.textChanged.connect(checking.start)
         self.results.edited.connect(self.results.show_problem)
+        self.results.edited.connect(checking.start)  # a follow-up names a result column
         self.results.grew.connect(lambda: order_tabs(self))
         self.source.changed.connect(self._show_fields)
         order_tabs(self)
@@ -66,7 +70,7 @@ class RunForm(Screen):
         self.source.load(Path(run.path))
         self.prompt.setPlainText(run.job.prompt)
         self.results.show_columns(run.job.columns)
-        self.assistant.tools = run.job.tools
+        self.assistant.tools, self.assistant.files = run.job.tools, run.job.files
         self.assistant.choose(run.job.assistant)
 
     def start(self, first: int | None = None, fresh: bool = False) -> bool:
@@ -98,15 +102,23 @@ class RunForm(Screen):
 
     def _check_while_typing(self) -> None:
         self.prompt_field.show_problem()
-        if (text := self.prompt.toPlainText()).strip() and (sheet := self.source.sheet):
-            self.prompt_field.passes(lambda: Job(text).check(sheet.columns))
+        if self.prompt.toPlainText().strip() and self.source.sheet:
+            self.prompt_field.passes(self._check_prompt)
+
+    def _check_prompt(self) -> None:
+        columns = []
+        for line in self.results.lines:
+            with suppress(ChainringError):  # its own field says what is wrong
+                columns.append(line.column())
+        inputs = self.source.sheet.columns if self.source.sheet else ()
+        split_prompt(self.prompt.toPlainText(), inputs, list(filter(None, columns)))
 
     def _checked_job(self) -> Job | None:
         text, sheet = self.prompt.toPlainText(), self.source.sheet
         inputs = sheet.columns if sheet else ()
         verdicts = {
             self.source.choose: self.source.is_ready(),
-            self.prompt: self.prompt_field.passes(lambda: Job(text).check(inputs)),
+            self.prompt: self.prompt_field.passes(self._check_prompt),
             self.results: self.results.passes(lambda: Job("-", self.results.columns()).check(inputs)),
             self.assistant: self.assistant.is_ready(),
         }
@@ -114,7 +126,9 @@ class RunForm(Screen):
             wrong.setFocus()
             QTimer.singleShot(0, self, lambda: self.scroll_area.ensureWidgetVisible(wrong, 0, 120))
             return None
-        return Job(text, self.results.columns(), self.assistant.name, tools=self.assistant.tools)
+        return Job(
+            text, self.results.columns(), self.assistant.name, tools=self.assistant.tools, files=self.assistant.files
+        )
 
     def _end(self, outcome: tuple[Run, bool]) -> None:
         self._foot.setEnabled(True)

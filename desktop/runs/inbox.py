@@ -14,7 +14,7 @@ from desktop.runs.monitor import Monitor
 from desktop.runs.parts import back_button
 from desktop.runs.wording import counted, row_name
 from desktop.tool_panel.offered import offered_tools
-from desktop.widgets import Button, Card, EmptyState, Label, Screen, choose, column, row
+from desktop.widgets import Button, Card, EmptyState, Label, Screen, choose, column, confirm, row
 from desktop.widgets.flow import Flow
 from desktop.widgets.layouts import discard, order_tabs
 from desktop.widgets.text_box import GrowingEdit
@@ -25,7 +25,7 @@ from toolkits.registry import ToolRegistry
 PAGE_CALLS = 25
 EMPTY = "Nothing waits for you", "A call that needs your approval is kept here, while the other rows go on."
 
-Key = tuple[str, str, bool]
+Key = tuple[str, str, bool, bool]
 
 
 class Inbox(Screen):
@@ -154,22 +154,29 @@ class Inbox(Screen):
                 self._complain(f"“{text:.60}” is not among the choices for {name} in {counted(refused, 'call')}.")
 
     def _decide_all(self, verdict: Verdict) -> None:
-        self._decide(self._ticked(verdict.settles), verdict)
+        cards = self._ticked(verdict.settles)
+        if verdict is Verdict.APPROVE and (repeats := sum(card.waiting.is_repeat for card in cards)):
+            text = f"{repeats:,} of these would repeat a change that another run has made for the same row."
+            if not confirm(self, "Make those changes again?", text, "Make them again", danger=True):
+                for card in self._ticked(unknown=False):
+                    card.tick.setChecked(not card.waiting.is_repeat)
+                return
+        self._decide([card for card in cards if card in self.cards.values()], verdict)
 
     def _decide(self, cards: Sequence[WaitingCard], verdict: Verdict) -> None:
-        calls = []
-        for card in cards:
-            if (call := card.waiting if verdict == Verdict.DENY else card.as_edited()) is None:
+        calls, edits = [card.waiting for card in cards], {}
+        for card in () if verdict == Verdict.DENY else cards:
+            if (arguments := card.arguments()) is None:
                 self.scroll_area.ensureWidgetVisible(card)
                 return
-            calls.append(call)
+            edits[card.waiting.call.id] = arguments
         self.banner.hide()
         others = (card.tick for card in self.cards.values() if card.isEnabled() and card not in cards)
         next(others, self.all).setFocus()
         for card in cards:
             card.tick.setChecked(False)
             card.setEnabled(False)
-        work = partial(pass_on, Verdict(verdict), calls, self._tools)
+        work = partial(pass_on, Verdict(verdict), calls, edits, self._tools)
         self._monitor.steer(work, partial(self._end, calls), partial(self._fail, calls), self)
 
     def _end(self, calls: Sequence[Waiting], count: int) -> None:
@@ -194,7 +201,7 @@ class Inbox(Screen):
 
 
 def _key(waiting: Waiting) -> Key:
-    return waiting.run_id, waiting.call.id, waiting.is_unknown
+    return waiting.run_id, waiting.call.id, waiting.is_unknown, waiting.is_repeat
 
 
 def _read(run_id: str | None, runs: Runs) -> list[tuple[Waiting, str]]:

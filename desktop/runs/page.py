@@ -128,7 +128,10 @@ class RunPage(Surface):
             self._steer(Runs.cancel)
 
     def _ask_to_delete(self) -> None:
-        text = "Its results are erased, and so are the chats of its rows, except those that you continued."
+        text = (
+            "Its results are erased, and so are the chats of its rows, except those that you continued. "
+            "A later run will not know which changes this one made."
+        )
         if confirm(self, f"Delete {self.run.title}?", text, "Delete", danger=True):
             self._steer(Runs.delete)
 

@@ -13,6 +13,7 @@ from engine.backends.scheduler import Priority
 from engine.chain import Chain
 from engine.errors import ChainringError, Stopped
 from engine.runs.job import Job
+from engine.runs.repeats import Repeats
 from engine.runs.row import RowWork
 from engine.runs.store import Outcome, RunStore, StoredRun, Wish
 from engine.runs.task import Task
@@ -21,6 +22,7 @@ from engine.stop import StopToken
 
 LOCK_SECONDS = 0.5  # another process may only be looking at the lock
 CLOSING_SECONDS = 5.0  # for a change that is under way
+WATCH_SECONDS = 0.5  # between looks at whether another process has paused or cancelled the run
 SAME_FAILURES = 10  # in a row, after which the fault is hardly the rows'
 PACE_ROWS = 50
 
@@ -54,13 +56,14 @@ class Crew:
     def __init__(
         self,
         store: RunStore,
+        repeats: Repeats,
         run: StoredRun,
         chain_for: Callable[[Job], Chain],
         announce: Callable[[], None],
         approve_all: bool,
     ) -> None:
         self._store, self._run, self._chain_for, self._announce = store, run, chain_for, announce
-        self._approve_all = approve_all
+        self._repeats, self._approve_all = repeats, approve_all
         self._lock = RunLock(store, run.job_key)
         self._changed = threading.Condition()
         self._flying: dict[int, RowWork] = {}
@@ -149,7 +152,14 @@ class Crew:
             for hand in hands:
                 hand.start()
             for hand in hands:
-                hand.join()
+                while hand.is_alive():
+                    hand.join(WATCH_SECONDS)
+                    self._guarded(self._halt_if_unwanted)
+
+    def _halt_if_unwanted(self) -> None:
+        with self._changed:  # so that no start comes between the look and the halt
+            if not self._store.is_wanted(self._run.id):
+                self.halt()
 
     def _work(self, task: Task) -> None:
         while work := self._take(task):
@@ -166,7 +176,8 @@ class Crew:
         with self._changed:
             while not self._is_halted:
                 if due := self._store.next_queued(self._run.id, self._flying):
-                    work = self._flying[due[0].index] = RowWork(self._store, task, *due, self._approve_all)
+                    work = RowWork(self._store, self._repeats, task, *due, self._approve_all)
+                    self._flying[work.row.index] = work
                     return work
                 if not self._flying:
                     break

@@ -15,6 +15,8 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 50  # of results
 ANSWER = "answer"  # the one result of a job that names no columns
 
+ToolName = tuple[str, str]  # with the title of its toolkit
+
 
 @dataclass(frozen=True)
 class SheetRow:
@@ -44,6 +46,7 @@ class Job:
     model: str = ""  # empty: the assistant's or the one in use, when the run is created
     tools: tuple[str, ...] = ()  # as --tools; empty for the tools that are on
     files: tuple[Attachment, ...] = ()  # that every row is given
+    began_with: tuple[ToolName, ...] = ()  # the tools that were on; filled in when the run is created
 
     @property
     def result_names(self) -> list[str]:

@@ -4,17 +4,20 @@ A pause leaves in the store just what a kill would, so there is one way to resum
 """
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 
 from engine.conversation import Conversation
 from engine.errors import ChainringError, Stopped
 from engine.events import Event, TextDelta
 from engine.runs.job import ANSWER, cell_text
+from engine.runs.repeats import Repeats
 from engine.runs.store import Outcome, RunStore
 from engine.runs.task import Task
 from engine.runs.template import Template
-from engine.runs.views import Row, RowState
+from engine.runs.views import REPEAT, Row, RowState
 from engine.stop import StopToken
 from engine.store.chats import FOLLOW_UP
 from engine.store.records import storable
@@ -31,9 +34,13 @@ class _RowConversation(Conversation):
 
 
 class RowWork:
-    def __init__(self, store: RunStore, task: Task, row: Row, chat_id: str, approve_all: bool) -> None:
+    def __init__(
+        self, store: RunStore, repeats: Repeats, task: Task, row: Row, chat_id: str, approve_all: bool
+    ) -> None:
         self.row, self.stop = row, StopToken()
         self._store, self._task, self._chat_id, self._approve_all = store, task, chat_id, approve_all
+        self._repeats = repeats
+        self._chain = replace(task.chain, tools=replace(task.tools, is_repeat=self._is_repeat))
         self._turns: list[Turn] = []
         self._values = row.values
         self._lock = threading.Lock()
@@ -47,7 +54,7 @@ class RowWork:
                 self.stop.stop()
 
     def do(self) -> Outcome:
-        """Raises ChainringError, with the row still queued, if the fault is the model's or the store's."""
+        """Raises ChainringError, with the row still queued, if the fault is not the row's."""
         self._turns = self._stored_turns() or [self._new_turn(self._task.template, self._chat_id)]
         try:
             outcome = self._parked_on_unknown() or self._advance()
@@ -57,7 +64,7 @@ class RowWork:
                 return Outcome(RowState.QUEUED, self._values)
             outcome = parked
         except ChainringError as error:
-            self._task.check_model(self.stop)
+            self._task.check_without_row(self.stop)
             self._turn.state, self._turn.error = TurnState.FAILED, str(error)
             outcome = Outcome(RowState.FAILED, self._values, str(error))
         self._write(outcome)
@@ -88,7 +95,9 @@ class RowWork:
         """Run the chain on the last turn. There is an outcome if it parks at an approval."""
         turn, conversation = self._turn, _RowConversation(self._turns, self._checkpoint)
         while turn.state is not TurnState.DONE:
-            with self.stop.child() as stop, closing(self._task.chain.run(conversation, stop)) as events:
+            if repeat := self._held_repeat(CallState.APPROVED):  # the other run may have made it while this waited
+                return repeat
+            with self.stop.child() as stop, closing(self._chain.run(conversation, stop)) as events:
                 began_prose = any(self._task.skips_prose and _is_prose(event) for event in events)
             self.stop.raise_if_stopped()
             if began_prose:
@@ -98,10 +107,32 @@ class RowWork:
             elif turn.state is TurnState.FAILED:
                 raise ChainringError(turn.error)
             elif waiting := turn.waiting_call:
+                if repeat := self._held_repeat(CallState.WAITING):
+                    return repeat
                 if not self._approve_all:
                     return Outcome(RowState.NEEDS_APPROVAL, self._values, call=waiting)
                 conversation.decide(waiting.id, True)
         return None
+
+    def _held_repeat(self, state: CallState) -> Outcome | None:
+        """Park on a change that another run made for this row, unless the user approved it knowing that."""
+        for call in _changes(turn := self._turn):
+            is_known = call.state is CallState.APPROVED and call.reason.startswith(REPEAT)
+            if call.state is state and not is_known and (reason := self._repeated(call.name)):
+                turn.state = TurnState.WAITING
+                call = turn.update_call(replace(call, state=CallState.WAITING, reason=reason))
+                return Outcome(RowState.NEEDS_APPROVAL, self._values, call=call)
+        return None
+
+    def _is_repeat(self, name: str) -> bool:
+        tool = self._task.tools.enabled().get(name)
+        return bool(tool and tool.effect.may_change and self._repeated(name))
+
+    def _repeated(self, name: str) -> str:
+        other = self._repeats.run_that_made(name, self._task.run, self.row)
+        return (
+            f"{REPEAT}, in the run of {time.strftime('%d %b, %H:%M', time.localtime(other.created))}" if other else ""
+        )
 
     def _checkpoint(self) -> None:
         """The chain saves before a change starts and after it ends, so this is where a halt can take effect."""

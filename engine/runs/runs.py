@@ -1,22 +1,23 @@
 """Creating, watching and steering runs."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from engine.chain import Chain
 from engine.errors import ChainringError
 from engine.runs.crew import Crew, RunLock
 from engine.runs.job import MAX_ROWS, Job, Sheet, SheetRow
-from engine.runs.store import EVERY_ROW, UNFINISHED, RunStore, StoredRun, Wish, keys_of
+from engine.runs.repeats import Repeats
+from engine.runs.store import EVERY_ROW, PAGE, UNFINISHED, RunStore, StoredRun, Wish, keys_of
 from engine.runs.template import wording
+from engine.runs.tools import names_in
 from engine.runs.views import Row, RowState, Run, RunState, Waiting
 from engine.store.chats import ChatStore
 from engine.turn import Call, CallState
-
-PAGE = 1000  # rows
 
 
 class Runs:
@@ -27,6 +28,7 @@ class Runs:
 
     def __init__(self, chats: ChatStore, chain_for: Callable[[Job], Chain]) -> None:
         self._store, self._chain_for = RunStore(chats), chain_for
+        self._repeats = Repeats(self._store)
         self._crews: dict[str, Crew] = {}
         self._steering = threading.RLock()
         self._subscribers: list[Callable[[str], object]] = []
@@ -40,12 +42,16 @@ class Runs:
         if not 0 < len(sheet.rows) <= MAX_ROWS:
             raise ChainringError(f"The input has {len(sheet.rows):,} rows. Give it from 1 to {MAX_ROWS:,}.")
         chain = self._checked_chain(job)
-        job = replace(job, model=job.model or chain.model.name)
+        job = replace(job, model=job.model or chain.model.name, began_with=names_in(chain.tools.enabled()))
         job_key, rows_key = keys_of(job, chain.instructions, sheet)
-        if fresh or not (run_id := self._store.find(job_key, rows_key)):
-            with RunLock(self._store, job_key):
-                run_id = self._store.create(job, sheet, job_key, rows_key, inherit=not fresh)
-            self._announce(run_id)
+        earlier = None if fresh else self._store.latest(job_key)
+        if earlier and earlier.job.began_with != job.began_with and not self._is_halfway(earlier):
+            earlier = None  # with other tools it is another job
+        if earlier and earlier.rows_key == rows_key:
+            return self.run(earlier.id)
+        with RunLock(self._store, job_key):
+            run_id = self._store.create(earlier.job if earlier else job, sheet, job_key, rows_key, bool(earlier))
+        self._announce(run_id)
         return self.run(run_id)
 
     def start_task(self, message: str, assistant: str = "", model: str = "") -> Run:
@@ -55,11 +61,15 @@ class Runs:
         return self.run(run.id)
 
     def start(self, run_id: str, first: int | None = None, *, approve_all: bool = False) -> None:
-        """Start or resume, on threads of its own. With `first`, only try that many rows; a later start goes on."""
+        """Start or resume, on threads of its own. With `first`, only try that many rows; a later start goes on.
+
+        `approve_all` passes over a call that would repeat another run's change.
+        """
         with self._steering:
             run = self._store.run(run_id)
             if not ((crew := self._crews.get(run_id)) and crew.is_at_work):
-                crew = Crew(self._store, run, self._checked_chain, lambda: self._announce(run_id), approve_all)
+                announce = partial(self._announce, run_id)
+                crew = Crew(self._store, self._repeats, run, self._checked_chain, announce, approve_all)
                 self._crews[run_id] = crew
             crew.go(EVERY_ROW if first is None else first)
         self._announce(run_id)
@@ -158,16 +168,19 @@ class Runs:
         return self._store.inbox(run_id, limit)
 
     def decide(
-        self, calls: Sequence[Waiting], approved: bool, arguments: dict[str, Any] | None = None, *, start: bool = True
+        self,
+        calls: Sequence[Waiting],
+        approved: bool,
+        edits: Mapping[str, dict[str, Any]] | None = None,
+        *,
+        start: bool = True,
     ) -> int:
-        """Approve or deny. Each call gets the `arguments` that are given, and keeps its others.
+        """Approve or deny. `edits` holds, by a call's id, all the arguments with which it is to run instead.
 
         Returns how many were still waiting. Their rows go on at once, unless the run is paused or `start` is off.
         """
         decided = [
-            (waiting, waiting.call.decided(approved, waiting.call.arguments | (arguments or {})))
-            for waiting in calls
-            if not waiting.is_unknown
+            (one, one.call.decided(approved, (edits or {}).get(one.call.id))) for one in calls if not one.is_unknown
         ]
         return self._unpark(decided, start)
 
@@ -182,8 +195,11 @@ class Runs:
         chain = self._chain_for(job)
         if chain.notices:
             raise ChainringError(" ".join(chain.notices))
-        chain.tools.enabled()  # raises if the job's own tools cannot be loaded
         return chain
+
+    def _is_halfway(self, run: StoredRun) -> bool:
+        counts = self._store.counts(run.id)
+        return run.row_limit == EVERY_ROW and any(counts[state] for state in UNFINISHED)
 
     def _unpark(self, decided: Collection[tuple[Waiting, Call]], start: bool) -> int:
         count = self._store.unpark(decided)
@@ -208,9 +224,8 @@ class Runs:
 
     def _view(self, run: StoredRun) -> Run:
         crew = self._crews.get(run.id)
-        at_work = (
-            crew if crew and crew.is_at_work else None
-        )  # asked first, so that the counts of an ended run are final
+        # Asked first, so that the counts of an ended run are final.
+        at_work = crew if crew and crew.is_at_work else None
         counts = self._store.counts(run.id)
         counts[RowState.RUNNING] = min(len(at_work.running), counts[RowState.QUEUED]) if at_work else 0
         counts[RowState.QUEUED] -= counts[RowState.RUNNING]

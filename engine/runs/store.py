@@ -9,7 +9,7 @@ import sqlite3
 import time
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -25,8 +25,10 @@ from engine.turn import Call, Turn, new_id
 PARKED = (RowState.NEEDS_APPROVAL, RowState.UNKNOWN)
 UNFINISHED = (RowState.QUEUED, *PARKED)
 EVERY_ROW = 2**62
+PAGE = 1000  # rows
 
 _ROWS = "SELECT run_rows.*, EXISTS (SELECT 1 FROM chats WHERE id = chat_id AND NOT deleted) AS has_chat FROM run_rows"
+_PAGE_OF_ROWS = f"{_ROWS} WHERE run_id = ? AND place >= ? ORDER BY place LIMIT ?"
 
 
 class Wish(StrEnum):
@@ -41,6 +43,7 @@ class Wish(StrEnum):
 class StoredRun:
     id: str
     job_key: str
+    rows_key: str
     title: str
     created: float
     job: Job
@@ -69,9 +72,9 @@ class RunStore:
     def __init__(self, chats: ChatStore) -> None:
         self.chats, self._database = chats, chats.database
 
-    def find(self, job_key: str, rows_key: str) -> str | None:
-        query = "SELECT id, rows_key FROM runs WHERE job_key = ? ORDER BY rowid DESC LIMIT 1"
-        return next((run_id for run_id, key in self._database.read(query, job_key) if key == rows_key), None)
+    def latest(self, job_key: str) -> StoredRun | None:
+        query = "SELECT * FROM runs WHERE job_key = ? ORDER BY rowid DESC LIMIT 1"
+        return next(map(_run, self._database.read(query, job_key)), None)
 
     def create(self, job: Job, sheet: Sheet, job_key: str, rows_key: str, inherit: bool) -> str:
         """With `inherit`, a row that the job's last run also had takes over its chat and its result."""
@@ -116,14 +119,27 @@ class RunStore:
         found = self._database.read("SELECT state, count FROM run_counts WHERE run_id = ?", run_id)
         return dict.fromkeys(RowState, 0) | {RowState(state): count for state, count in found}
 
+    def is_wanted(self, run_id: str) -> bool:
+        return bool(self._database.read("SELECT 1 FROM runs WHERE id = ? AND wish = ?", run_id, Wish.GO))
+
     def wish(self, run_id: str, wish: Wish, row_limit: int | None = None, reason: str = "") -> None:
         with self._database.writing() as connection:
             query = "UPDATE runs SET wish = ?, row_limit = coalesce(?, row_limit), reason = ? WHERE id = ?"
             connection.execute(query, (wish, row_limit, storable(reason), run_id))
 
     def rows(self, run_id: str, start: int, count: int) -> list[Row]:
-        query = f"{_ROWS} WHERE run_id = ? AND place >= ? ORDER BY place LIMIT ?"
-        return list(map(_row, self._database.read(query, run_id, start, count)))
+        return list(map(_row, self._database.read(_PAGE_OF_ROWS, run_id, start, count)))
+
+    def rows_with_chats(self, run_id: str) -> Iterator[tuple[Row, str]]:
+        """Each row with the id that its chat has, or will have."""
+        start = 0
+        while found := self._database.read(_PAGE_OF_ROWS, run_id, start, PAGE):
+            yield from ((_row(row), row["chat_id"]) for row in found)
+            start += PAGE
+
+    def has_chat(self, run_id: str, chat_id: str) -> bool:
+        query = "SELECT 1 FROM run_rows INDEXED BY run_rows_by_chat WHERE chat_id = ? AND run_id = ?"
+        return bool(self._database.read(query, chat_id, run_id))
 
     def places(self, run_id: str, state: RowState) -> list[int]:
         query = "SELECT json_group_array(place) FROM run_rows WHERE run_id = ? AND state = ?"
@@ -204,7 +220,7 @@ def keys_of(job: Job, instructions: str, sheet: Sheet) -> tuple[str, str]:
     rows = hashlib.sha256()
     for row in sheet.rows:
         rows.update(json.dumps([row.record, row.problem]).encode())
-    same_job = json.dumps([asdict(job), instructions, sheet.path or new_id(), sheet.worksheet])
+    same_job = json.dumps([asdict(replace(job, began_with=())), instructions, sheet.path or new_id(), sheet.worksheet])
     return hashlib.sha256(same_job.encode()).hexdigest()[:32], rows.hexdigest()
 
 
@@ -236,9 +252,9 @@ def _new_rows(run_id: str, sheet: Sheet, earlier: _Earlier) -> Iterator[tuple[ob
 
 
 def _run(found: sqlite3.Row) -> StoredRun:
-    run_id, job_key, _, title, created, job, path, columns, wish, row_limit, reason = found
+    run_id, job_key, rows_key, title, created, job, path, columns, wish, row_limit, reason = found
     job, columns = codec(Job).validate_python(json.loads(job)), tuple(json.loads(columns))
-    return StoredRun(run_id, job_key, title, created, job, path, columns, Wish(wish), row_limit, reason)
+    return StoredRun(run_id, job_key, rows_key, title, created, job, path, columns, Wish(wish), row_limit, reason)
 
 
 def _row(found: sqlite3.Row) -> Row:

@@ -3,13 +3,12 @@
 import json
 import re
 import time
-from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from engine.backends.base import GenerationError, PromptTooLong, Request
 from engine.backends.scheduler import Priority
-from engine.calling.offer import FEW_TOOLS
+from engine.calling.offer import FEW_TOOLS, prepare_picking
 from engine.calling.style import Style
 from engine.calling.writer import Writer
 from engine.chain import Chain
@@ -22,9 +21,9 @@ from engine.runs.follow_up import split_prompt
 from engine.runs.job import cell_text
 from engine.runs.store import StoredRun
 from engine.runs.template import wording
+from engine.runs.tools import RunTools
 from engine.sent import RecordingWriter, tools_last_sent
 from engine.stop import StopToken
-from engine.tools.source import ToolSource
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Step, Turn
 
@@ -36,7 +35,10 @@ class Task:
     def __init__(self, run: StoredRun, chain: Chain, stop: StopToken) -> None:
         self.run, self.columns = run, run.job.columns
         self.template, self.follow_ups = split_prompt(run.job.prompt, run.input_columns, self.columns)
-        enabled = chain.tools.enabled()
+        tools = RunTools(chain.tools, run.job.began_with)
+        enabled = tools.enabled()
+        list(prepare_picking(Turn(""), enabled, chain.settings, stop))  # what it has to say is about no row
+        self.tools = replace(tools, needed=self._needed(enabled))
         self.tools_enabled = len(enabled)
         self.is_direct = bool(self.columns) and bool(self.follow_ups or not self.tools_enabled)
         # Prose that could lead to no change would only be said again in the columns.
@@ -46,7 +48,7 @@ class Task:
         parts = [chain.instructions, run.shared_text, self._ask_for("result") if self.is_direct else ""]
         self.chain = replace(
             chain,
-            tools=_ToolsOfTask(chain.tools, self._needed(enabled)),
+            tools=self.tools,
             instructions="\n\n".join(filter(None, parts)),
             priority=Priority.BACKGROUND,
             store=None,  # a context on disk for each row would fill it
@@ -73,8 +75,9 @@ class Task:
         step.text = "\n".join(f"- {name}: {cell_text(value) or '(empty)'}" for name, value in values.items())
         return values
 
-    def check_model(self, stop: StopToken) -> None:
-        """After a failure: raises if the model fails without the row too."""
+    def check_without_row(self, stop: StopToken) -> None:
+        """After a failure: raises if a tool is gone, or the model fails without the row too."""
+        self.tools.enabled()
         self.info = self.chain.model.ready(stop, Priority.BACKGROUND)
         writer = Writer(self.chain.model, self.info, stop, Priority.BACKGROUND)
         try:
@@ -141,24 +144,6 @@ class Task:
 
     def _style(self, writer: Writer) -> Style:
         return style_for(writer, self.chain.settings, self.chain.instructions)
-
-
-@dataclass(frozen=True)
-class _ToolsOfTask:
-    source: ToolSource
-    needed: Collection[str]
-
-    def enabled(self) -> ChatToolKit:
-        return self.source.enabled()
-
-    def pinned(self) -> Collection[str]:
-        return [*self.needed, *self.source.pinned()]
-
-    def always_allowed(self, name: str) -> bool:
-        return self.source.always_allowed(name)
-
-    def always_asks(self, name: str) -> bool:
-        return self.source.always_asks(name)
 
 
 def _quoted(text: str) -> str:

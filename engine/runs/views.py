@@ -8,6 +8,8 @@ from engine.runs.columns import Value
 from engine.runs.job import Job, SheetRow
 from engine.turn import Call, CallState
 
+REPEAT = "Already done for this row"  # how the reason begins, in a call that would repeat another run's change
+
 
 class RowState(StrEnum):
     QUEUED = "queued"
@@ -79,3 +81,8 @@ class Waiting:
     def is_unknown(self) -> bool:
         """If so it wants `Runs.settle`, and otherwise `Runs.decide`."""
         return self.call.state is CallState.UNKNOWN
+
+    @property
+    def is_repeat(self) -> bool:
+        """Another run has made this change for the same row, so no blanket approval should reach it."""
+        return not self.is_unknown and self.call.reason.startswith(REPEAT)

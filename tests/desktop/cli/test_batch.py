@@ -75,3 +75,34 @@ def test_a_rows_chat_goes_on_under_the_shared_text_and_files(batch, model, tmp_p
 def test_an_assistant_that_lacks_its_tools_is_refused(batch):
     with pytest.raises(ChainringError, match="Email is off"):
         batch("--assistant", "application-screener")
+
+
+def test_a_reworded_prompt_repeats_a_change_only_on_request(batch, shop, tmp_path):
+    batch("--tools", shop, "--yes")
+    for _ in range(2):
+        with pytest.raises(ChainringError, match="would repeat a change"):
+            batch("--tools", shop, "--yes", prompt="There are {count} of {size}")
+    (waiting,) = json.loads(chainring("runs", "inbox", "--json"))
+    chainring("runs", "approve", waiting["run"], "--all")
+    assert (waiting["repeat"], (tmp_path / "orders.txt").read_text()) == (True, "2 A3;")
+    chainring("runs", "approve", waiting["run"], "--all", "--again")
+    assert (tmp_path / "orders.txt").read_text() == "2 A3;2 A3;"
+
+
+def test_null_in_an_edit_removes_the_argument(batch, model, tmp_path):
+    (tools := tmp_path / "greet.py").write_text(
+        'def greet(name: str = "you", mark: str = "") -> str:\n    "Greet."\n    return f"Hi {name}{mark}"\n'
+    )
+    model.act = lambda row: "2 of A3" in row and call("greet", name="A3", mark="2")
+    with pytest.raises(ChainringError, match="1 needs approval"):
+        batch("--tools", tools)
+    (waiting,) = json.loads(chainring("runs", "inbox", "--json"))
+    chainring("runs", "approve", waiting["run"], waiting["row"], "--edit", '{"name": null}')
+    assert "Hi you2" in model.prompt
+
+
+def test_cancel_empties_the_inbox(batch, shop):
+    with pytest.raises(ChainringError, match="1 needs approval"):
+        batch("--tools", shop)
+    chainring("runs", "cancel", json.loads(chainring("runs", "list", "--json"))[0]["id"])
+    assert json.loads(chainring("runs", "inbox", "--json")) == []

@@ -132,3 +132,22 @@ def test_tab_walks_the_form_from_top_to_bottom(user, sheet):
         "Try the first 3 rows",
         "Start",
     ]
+
+
+def test_a_follow_up_may_name_a_result_column(user, sheet, monkeypatch):
+    clerk, me = Clerk(monkeypatch), user()
+    me.start(sheet("A1"), "What is {size}?\n{if verdict = keep}\nAnd B2, if we {verdict} it?", typed=True)
+    me.see_states("Done")
+    assert clerk.seen[-1] == "B2"
+
+
+def test_a_folder_and_json_lines_go_through_the_form(user, tmp_path, monkeypatch):
+    (folder := tmp_path / "letters").mkdir()
+    (folder / "one.txt").write_text("A1")
+    (lines := tmp_path / "sizes.jsonl").write_text('{"Text": "A2"}\n{oops\n')
+    clerk, me = Clerk(monkeypatch), user()
+    me.start(folder, "What is {text}?")
+    me.see_states("Done")
+    me.start(lines, "What is {text}?")
+    me.see_states("Done", "Failed")
+    assert clerk.seen == ["A1", "A2"]

@@ -2,9 +2,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QTextEdit
 
 from desktop.runs import inbox
-from desktop.runs.decisions import with_arguments
-from engine.runs import Waiting
-from engine.turn import Call
 from tests.desktop.driver import buttons, text_of
 from tests.desktop.runs.user import ORDER, Clerk
 from tests.desktop.test_window import answer_dialog
@@ -54,10 +51,23 @@ def test_many_are_edited_and_approved_but_only_those_on_show(user, sheet, shop, 
     me.see("1 waiting")
 
 
-def test_an_argument_that_was_cleared_does_not_come_back():
-    waiting = Waiting("run", "", 0, 1, "chat", Call("send", {"to": "a", "copy_to": "b"}))
-    call = with_arguments(waiting, {"to": "a"}).call
-    assert (call.arguments, call.proposed) == ({"to": "a"}, waiting.call.arguments)
+def test_approving_many_asks_before_it_repeats_a_change(user, sheet, shop, monkeypatch):
+    Clerk(monkeypatch)
+    me = user(shop)
+    me.start(sheet("A3"), ORDER)
+    me.see_states("Needs approval")
+    me.app.workspace.runs.decide(me.app.workspace.runs.inbox(), True)
+    me.see_states("Done")
+    me.start(sheet("A3", "A4"), f"{ORDER} now")
+    me.see("2 waiting")
+    me.open_inbox(2)
+    assert "Already done for this row" in text_of(me.cards[0])
+    me.screen.inbox.all.click()
+    answer_dialog("Cancel")
+    me.press("Approve (2)")
+    me.press("Approve (1)")
+    me.wait(lambda: orders(shop) == ["50 A3", "50 A4"])
+    me.see("1 waiting")
 
 
 def test_a_call_can_be_approved_in_its_rows_chat(user, sheet, shop, monkeypatch):

@@ -15,7 +15,7 @@ def test_parked_rows_wait_while_the_others_go_on_and_are_approved_edited_or_deni
     mo, max_, mia = one.runs.inbox()
     assert (mo.number, mo.call.arguments) == (2, {"to": "mo@example.com"})
     one.runs.decide([mo], True)
-    one.runs.decide([max_], True, {"to": "boss@example.com"})
+    one.runs.decide([max_], True, {max_.call.id: {"to": "boss@example.com"}})
     one.runs.decide([mia], False)
     assert (one.states(), one.sent) == (["done"] * 4, ["mo@example.com", "boss@example.com"])
     assert "denied" in one.rows[3].error

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from engine.backends.base import GenerationError
+from engine.backends.base import Ending, GenerationError, Piece
 from engine.errors import ChainringError
 from engine.store.search import search
 from tests.engine.rig import Shop
@@ -139,3 +139,20 @@ def test_a_figure_that_the_row_lacks_stays_empty(office):
     one = office(result=lambda row: {"age": None}).create("Al", columns=["age:int"])
     assert (one.go(), one.rows[0].values) == (["done"], {"age": None})
     assert {"type": "null"} in one.model.requests[0].schema["properties"]["age"]["anyOf"]
+
+
+@pytest.mark.parametrize(("halt", "state"), [("pause", "queued"), ("cancel", "cancelled")])
+def test_another_process_can_interrupt_a_generation(office, halt, state):
+    began = threading.Event()
+    one = office(result=lambda row: (began.set(), one.model.stop.sleep(600))).create("Al", "Bo")
+    one.runs.start(one.id)
+    assert began.wait(60)
+    getattr(office().runs, halt)(one.id)
+    assert one.states() == [state] * 2
+
+
+def test_pieces_that_were_held_back_give_no_speed(office):
+    one = office().create("Al")
+    one.model.generate = lambda request, stop: iter([*map(Piece, '{"verdict":"accept"}'), Ending(False, 9)])
+    assert one.go() == ["done"]
+    assert one.store.branch(one.rows[0].chat_id)[0].timings.tokens_per_second == 0
