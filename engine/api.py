@@ -153,7 +153,7 @@ class ChainEngine:
         instructions = self.instructions if instructions is None else instructions
         chosen: dict[str, Any] = {"temperature": self.temperature, "context_length": self.context_length}
         chosen = {name: value for name, value in chosen.items() if value is not None}
-        overruled: dict[str, Any] = dict.fromkeys(chosen)
+        overruled: dict[str, Any] = dict.fromkeys(chosen)  # the caller's settings outrank the assistant's
         assistant = replace(self.assistant or Assistant(GENERAL), **overruled)
         if instructions is not None:
             assistant = replace(assistant, instructions=instructions)

@@ -5,17 +5,14 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from engine.backends.base import Piece, Request
 from engine.backends.llama.context_files import chat_folder
 from engine.backends.scheduler import Priority, Scheduler
 from engine.conversation import Conversation
 from engine.errors import ChainringError, Stopped
 from engine.events import ApprovalNeeded, CallFinished, Done, Event, Failed, turn_notice
 from engine.execution import Executor
-from engine.extra_tools import WithExtraTools
 from engine.fitting.attachments import fit_attachments
 from engine.fitting.compaction import forget_recap
 from engine.fitting.read_more import read_more_tools
@@ -25,23 +22,17 @@ from engine.sent import RecordingWriter
 from engine.settings import Settings
 from engine.stop import StopToken
 from engine.store.chats import ChatStore
-from engine.tools.source import ToolSource
+from engine.tools.source import ToolSource, WithExtraTools
 from engine.turn import Call, Turn, TurnState
 
 Approver = Callable[[Call], bool | dict[str, Any] | None]
 """True runs the call, a dict runs it with those arguments, and anything else denies it."""
 
 
-@dataclass
-class _ChatWriter(RecordingWriter):
-    folder: Path | None = None
-
-    def _generate(self, request: Request) -> Generator[Piece, None, None]:
-        return super()._generate(replace(request, chat_folder=self.folder))
-
-
 @dataclass(frozen=True)
 class Chain:
+    """A model with its tools and instructions. It keeps no state: all of that is in the conversation."""
+
     model: Scheduler
     tools: ToolSource
     settings: Settings
@@ -103,12 +94,12 @@ class Chain:
     def _advance(
         self, conversation: Conversation, stop: StopToken, started: float
     ) -> Generator[Event, None, Call | None]:
-        turns, turn, writer = conversation.turns, conversation.last, None
-        tools = self.tools_for(turns)
-        folder = chat_folder(conversation.id) if self.store and self.store.chat(conversation.id) else None
+        """The loop itself. Returns the call that waits for approval, or None once the model has answered."""
+        turns, turn = conversation.turns, conversation.last
         yield from (turn_notice(turn, notice) for notice in self.notices if notice not in turn.notices)
         if turn.steps and not turn.steps[-1].calls:
             turn.steps.pop()  # a reply that was cut off is written again
+        tools, writer = self.tools_for(turns), None
         executor = Executor(conversation, tools, stop)
 
         def begin_read(call: Call) -> Call:
@@ -117,11 +108,8 @@ class Chain:
         while not turn.steps or turn.steps[-1].calls:
             if waiting := (yield from executor.settle()):
                 return waiting
-            if writer is None:
-                info = yield from self.model.load(stop, self.priority)
-                writer = _ChatWriter(
-                    self.model, info, stop, self.priority, turn.timings, started, turns=turns, folder=folder
-                )
+            if writer is None:  # no sooner, so that a call just approved does not wait for the model to load
+                writer = yield from self._load_writer(conversation, stop, started)
                 yield from fit_attachments(turn, writer, self.instructions)
             yield from fit_results(turn, writer.info.context_length)
             yield from Responder(turns, tools, writer, self.settings, self.instructions, begin_read).step()
@@ -129,6 +117,14 @@ class Chain:
                 turn.update_call(self._with_origin(call))
             conversation.save()
         return None
+
+    def _load_writer(
+        self, conversation: Conversation, stop: StopToken, started: float
+    ) -> Generator[Event, None, RecordingWriter]:
+        folder = chat_folder(conversation.id) if self.store and self.store.chat(conversation.id) else None
+        info = yield from self.model.load(stop, self.priority)
+        timings, turns = conversation.last.timings, conversation.turns
+        return RecordingWriter(self.model, info, stop, self.priority, timings, started, turns=turns, chat_folder=folder)
 
     def _with_origin(self, call: Call) -> Call:
         return replace(call, foreign=self.is_foreign(call.source))

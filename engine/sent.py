@@ -6,9 +6,10 @@ of the blocks of the step before it.
 
 import json
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from engine.backends.base import Message, Piece, Request
@@ -23,7 +24,10 @@ Packed = list[str | tuple[int, int]]
 
 @dataclass
 class RecordingWriter(Writer):
+    """Writes for the last of `turns`, and keeps each prompt in its step."""
+
     turns: Sequence[Turn] = ()
+    chat_folder: Path | None = None  # where the backend may keep this chat's context
     _recorded: tuple[Step, tuple[Message, ...]] | None = field(default=None, init=False)
 
     def write(self, request: Request) -> Generator[Piece, None, None]:
@@ -34,6 +38,9 @@ class RecordingWriter(Writer):
             base = _since_whole(self.turns)
             step.sent = _pack(_blocks(request), _unpack(base) if len(base) < WHOLE_EVERY else [])
         return super().write(request)
+
+    def _generate(self, request: Request) -> Generator[Piece, None, None]:
+        return super()._generate(replace(request, chat_folder=self.chat_folder))
 
 
 def prompts_sent(turns: Sequence[Turn]) -> list[str]:

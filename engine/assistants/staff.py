@@ -1,6 +1,6 @@
 """From an assistant to the chain that runs it."""
 
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
@@ -13,11 +13,10 @@ from engine.conversation import Conversation
 from engine.delegation import AssistantTool
 from engine.errors import ChainringError
 from engine.events import Event
-from engine.extra_tools import WithExtraTools
 from engine.settings import Settings
 from engine.side_questions import phrase
 from engine.stop import StopToken
-from engine.tools.source import ToolSource
+from engine.tools.source import ToolSource, WithExtraTools, WrappedTools
 from engine.tools.toolkit import ChatToolKit
 
 MAX_DEPTH = 3  # assistants at work at once, the chat's own included
@@ -73,8 +72,7 @@ class Staff:
 
 
 @dataclass(frozen=True)
-class _OwnTools:
-    source: ToolSource
+class _OwnTools(WrappedTools):
     assistant: Assistant
 
     def enabled(self) -> ChatToolKit:
@@ -82,15 +80,6 @@ class _OwnTools:
         if assistant.uses_all_tools:
             return enabled
         return _chosen(enabled, len(enabled), assistant.toolkits or (), assistant.tools or ())
-
-    def pinned(self) -> Collection[str]:
-        return self.source.pinned()
-
-    def always_allowed(self, name: str) -> bool:
-        return self.source.always_allowed(name)
-
-    def always_asks(self, name: str) -> bool:
-        return self.source.always_asks(name)
 
 
 @lru_cache(maxsize=8)  # so that a selection keeps its search index; `size` tells when a toolkit has grown

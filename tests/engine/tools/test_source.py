@@ -1,7 +1,6 @@
-from engine.extra_tools import WithExtraTools
 from engine.stop import StopToken
 from engine.tools.search import index
-from engine.tools.source import FixedTools
+from engine.tools.source import FixedTools, WithExtraTools
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 
