@@ -1,6 +1,5 @@
 """The user's assistants, laid over the shipped ones. Safe to use from several threads and processes."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ import resources
 from engine.assistants.assistant import GENERAL, LONGEST_NAME, Assistant, slug
 from engine.errors import ChainringError
 from engine.jsonfile import editing_json, read_json
-from engine.paths import home
+from engine.paths import home, write_whole
 
 SHIPPED = Path(resources.__file__).with_name("assistants")
 
@@ -122,11 +121,7 @@ class AssistantLibrary:
         # A file of that name may be damaged, or hold another assistant.
         places = (self.folder / f"{key}{f'-{number}' if number > 1 else ''}.toml" for number in count(1))
         path = shelf.paths.get(key) or next(place for place in places if not place.exists())
-        with open(f"{path}.new", "w", encoding="utf-8") as draft:
-            draft.write(assistant.to_toml())
-            draft.flush()
-            os.fsync(draft.fileno())
-        os.replace(draft.name, path)
+        write_whole(path, assistant.to_toml().encode())
         return assistant
 
     def _retire(self, key: str, successor: str, shelf: _Shelf, retired: dict[str, str]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine.errors import ChainringError
 from engine.jsonfile import editing_json
-from engine.paths import home
+from engine.paths import home, write_whole
 from engine.turn import new_id
 
 KEPT_CHANGES = 100
@@ -21,7 +21,7 @@ def write(path: Path, content: bytes) -> None:
         if path.exists():
             change["backup"] = f"{new_id()}-{path.name[-100:]}"
             shutil.copyfile(path, _folder() / change["backup"])
-        _replace(path, content)
+        write_whole(path, content)
         changes.append(change)
 
 
@@ -47,7 +47,7 @@ def undo_last() -> str:
             if backup is None:
                 path.unlink()
                 return f"Removed {path.name}."
-            _replace(path, backup.read_bytes())
+            write_whole(path, backup.read_bytes())
             backup.unlink()
             return f"Restored {path.name}."
     earlier = f" Its earlier version is {backup}." if backup else ""
@@ -67,19 +67,6 @@ def _changes() -> Iterator[list[dict[str, str]]]:
         while len(changes) > KEPT_CHANGES:
             if backup := changes.pop(0).get("backup"):
                 (_folder() / backup).unlink(missing_ok=True)
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{new_id()}.draft")
-    try:
-        draft.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _move(source: Path, destination: Path) -> None:
