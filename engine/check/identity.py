@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama_server import CLOUD_NAME, OllamaServer
 from engine.backends.served.backend import weights_of
 from engine.backends.served.server import ModelServer
 from engine.errors import ChainringError
@@ -50,7 +50,7 @@ class Identifier:
             full_name(model["name"]): Identity(
                 model.get("digest") or model["name"],
                 f"ollama {version}",
-                server.is_local and not (model.get("remote_host") or model["name"].lower().endswith("cloud")),
+                server.is_local and not (model.get("remote_host") or CLOUD_NAME.search(model["name"])),
             )
             for model in listed
         }
