@@ -1,0 +1,1 @@
+"""Where tools come from. `registry` is the way in; each kind of toolkit is a `Provider`."""

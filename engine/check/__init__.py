@@ -1,0 +1,1 @@
+"""Measuring how a model uses tools, on small made-up worlds, and adapting the thresholds to it."""
