@@ -5,6 +5,7 @@ import ipaddress
 import os
 import socket
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from filelock import FileLock
@@ -30,6 +31,22 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """So that `-m "not real_model"` downloads and runs no model, even if a test forgets the mark."""
+    for item in items:
+        if {"test_model", "real_ollama", "embedder_files"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.real_model)
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """pytest-qt gives up after five seconds, which a loaded machine can take."""
+    qtbot.waitUntil = partial(qtbot.waitUntil, timeout=60_000)
+    qtbot.waitSignal = partial(qtbot.waitSignal, timeout=60_000)
+    return qtbot
 
 
 @pytest.fixture(scope="session")

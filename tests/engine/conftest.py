@@ -51,7 +51,7 @@ def embedder(install_embedder):
     install_embedder()
 
 
-@pytest.fixture(params=["words alone", "with the embedder"])
+@pytest.fixture(params=["words alone", pytest.param("with the embedder", marks=pytest.mark.real_model)])
 def either_way(request):
     if request.param == "with the embedder":
         request.getfixturevalue("embedder")

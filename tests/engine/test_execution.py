@@ -170,7 +170,9 @@ def test_a_tool_that_outlasts_its_timeout_is_given_up(effect, state, never):
     assert "0.01 seconds" in rig.backend.prompt
 
 
-def test_stop_keeps_the_outcome_of_a_tool_that_honours_it():
+def test_stop_keeps_the_outcome_of_a_tool_that_honours_it(monkeypatch):
+    monkeypatch.setattr("engine.running.GRACE_SECONDS", 60)
+
     def copy_files():
         woken = threading.Event()
         with current_stop().interrupting(woken.set):

@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtCore import QTimer
 
 from desktop.chat import read_ahead
 from desktop.window import MainWindow
@@ -44,7 +45,8 @@ def test_a_draft_typed_during_a_reply_is_read_after_it(launch, monkeypatch):
     app.send("Hi")
     app.see("Well")
     app.qtbot.keyClicks(app.composer.edit, "Next")
-    app.qtbot.wait(50)
+    app.wait(lambda: not any(timer.isActive() for timer in app.chat.read_ahead.findChildren(QTimer)))
+    app.wait(lambda: not app.chat.read_ahead._task)
     assert "Next" not in drafts_read(backend)
     app.composer.stop()
     app.wait(lambda: "Next" in drafts_read(backend))

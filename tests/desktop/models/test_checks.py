@@ -20,6 +20,12 @@ def go_idle(app, monkeypatch):
     app.window.check_new_models()
 
 
+def let_idle_time_pass(app):
+    """Until the check has had its chance to begin, and anything that it began has ended."""
+    app.qtbot.waitSignal(app.window.checks._idle.timeout).wait()
+    app.wait(lambda: not app.window.checks._task)
+
+
 @pytest.fixture
 def checking(checkable, launch, monkeypatch):
     """A window whose check has begun by itself, and hangs in its second task."""
@@ -54,13 +60,13 @@ def test_a_skip_is_remembered(checking):
 
 
 @pytest.mark.parametrize("reply", [HANG, call("place_order", size="A4", quantity=2)], ids=["reply", "approval"])
-def test_nothing_begins_while_a_turn_is_under_way(reply, checkable, launch, shop, monkeypatch, qtbot):
+def test_nothing_begins_while_a_turn_is_under_way(reply, checkable, launch, shop, monkeypatch):
     checkable.replies = [reply]
     app = launch(shop)
     app.send("Order 2 reams of A4")
     app.wait(lambda: checkable.hanging.is_set() or "place_order" in app.text)
     go_idle(app, monkeypatch)
-    qtbot.wait(300)
+    let_idle_time_pass(app)
     assert app.window.check_line.isHidden()
     if reply is HANG:
         app.window.replies.stop(app.chat.chat_id)
@@ -69,13 +75,13 @@ def test_nothing_begins_while_a_turn_is_under_way(reply, checkable, launch, shop
     see(app, SCORE)
 
 
-def test_a_failure_is_told_and_not_repeated(checkable, launch, monkeypatch, qtbot):
+def test_a_failure_is_told_and_not_repeated(checkable, launch, monkeypatch):
     checkable.replies, checkable.is_loaded = [ChainringError("The server went away.")] * 2, lambda: False
     app = launch()
     go_idle(app, monkeypatch)
     see(app, "The server went away.")
     app.composer.edit.insertPlainText("H")
-    qtbot.wait(200)
+    let_idle_time_pass(app)
     assert len(checkable.requests) == 2
 
 

@@ -8,7 +8,8 @@ from tests.scripted import HANG, script
 
 
 def listed(app):
-    return [row if isinstance(row, str) else row.title for row in app.window.sidebar.chat_list.chats.rows]
+    rows = [row if isinstance(row, str) else row.title for row in app.window.sidebar.chat_list.chats.rows]
+    return ["Today" if row == "Yesterday" else row for row in rows]  # a test may run across midnight
 
 
 def in_dialog(app, text):

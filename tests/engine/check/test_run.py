@@ -152,6 +152,7 @@ def test_lost_thresholds_are_set_again_from_the_measurements(weighing, user_fold
     assert load_thresholds("scripted") == before
 
 
+@pytest.mark.real_model
 def test_a_real_model_is_calibrated_and_scored(test_model, monkeypatch):
     tasks = calibration.calibration_tasks()
     two = [tasks[0], tasks[-1]]
