@@ -13,7 +13,6 @@ from engine.calling.reply import is_looping
 from engine.calling.style import Response, Sampling, Style, in_context
 from engine.calling.thresholds import EVEN_ODDS, load_thresholds
 from engine.calling.writer import Writer
-from engine.context import ContextKeeper
 from engine.events import (
     CallFinished,
     CallProposed,
@@ -25,6 +24,7 @@ from engine.events import (
     Working,
     turn_notice,
 )
+from engine.fitting.keeper import ContextKeeper
 from engine.settings import Settings
 from engine.tools.source import ToolSource
 from engine.tools.toolkit import ChatToolKit

@@ -12,9 +12,9 @@ from engine.calling.offer import FEW_TOOLS, prepare_picking
 from engine.calling.style import Style
 from engine.calling.writer import Writer
 from engine.chain import Chain
-from engine.context import ContextKeeper
 from engine.errors import ChainringError
 from engine.fitting.attachments import fit_attachments
+from engine.fitting.keeper import ContextKeeper
 from engine.responder import ATTEMPTS, style_for
 from engine.runs.columns import Column, ColumnType, Value
 from engine.runs.follow_up import split_prompt
