@@ -17,11 +17,14 @@ if TYPE_CHECKING:
     from engine.tools.tool import ChatTool
 
 RECEIPT_LETTERS = 40  # "Added to your list" is a receipt; much more could be an instruction
+LONGEST_RECEIPT = 4000  # characters, with numbers and the arguments that it repeats
 CALCULATOR = "Calculator"  # its weekdays and errors are our own words
 CALCULATOR_CHARACTERS = 300  # a bound, since another toolkit could take the title
 SMALL_NUMBER = 1000  # below this a number is a count or a level, not a PIN or a balance
 
-_WORD = re.compile(r"[^\W\d_]+")
+# With the enclosed letters and the invisible tags, which are no letters to Unicode, but which a model can read.
+_WORD = re.compile(r"[^\W\d_]+|[\u249c-\u24e9\U0001f100-\U0001f1ff\U000e0000-\U000e01ef]+")
+_ID_OR_TIME = re.compile(r"\b(?=[a-f]*\d)[\da-f]+\b|\b\d\dt\d\d:[\d:.]+z?")
 _DESTINATION = re.compile(r"://|\w@\w|\w\.[a-z]{2,}\b|\+\d{7}")
 _ADDRESS_PARAMETER = re.compile(r"(?:^|_)(?:url|uri|link)s?$", re.IGNORECASE)
 _running_in: ContextVar[Sequence[Turn]] = ContextVar("running_in", default=())
@@ -59,6 +62,14 @@ def holds_outside_text(turns: Sequence[Turn]) -> bool:
     return any(turn.outside_texts for turn in turns) or any(map(_brought_outside_text, _calls_run(turns)))
 
 
+def is_receipt(call: Call, tool: ChatTool) -> bool:
+    """Whether the outcome has only words of the arguments and of the function's own code. Others came from outside."""
+    said = [call.error, *_texts(call.result), *_keys(call.result)]
+    if sum(map(len, said)) > LONGEST_RECEIPT:
+        return False
+    return _words(said) <= _words([tool.literals, *_values(call.arguments), *_keys(call.arguments)])
+
+
 @contextmanager
 def running_in(turns: Sequence[Turn]) -> Iterator[None]:
     """Around a tool's call, so that the tool can ask `user_typed`."""
@@ -80,7 +91,7 @@ def _calls_run(turns: Sequence[Turn]) -> Iterator[Call]:
 
 
 def _brought_outside_text(call: Call) -> bool:
-    if call.effect is Effect.NETWORK or call.foreign:
+    if call.effect is Effect.NETWORK or call.foreign or (call.effect.may_change and not call.receipt):
         return True
     if (call.source, call.effect) == (CALCULATOR, Effect.READS) and len(call.outcome) < CALCULATOR_CHARACTERS:
         return False
@@ -93,7 +104,7 @@ def _brought_outside_text(call: Call) -> bool:
     if call.effect is Effect.READS and any(any(new_letters(text)) for text in _texts(call.result)):
         return True
     outcome = call.outcome
-    if len(outcome) > 100 * RECEIPT_LETTERS or sum(new_letters(outcome)) > RECEIPT_LETTERS:
+    if len(outcome) > LONGEST_RECEIPT or sum(new_letters(outcome)) > RECEIPT_LETTERS:
         return True
     return any(_DESTINATION.search(word) and word not in given for word in _tokens(outcome))
 
@@ -171,6 +182,10 @@ def _is_handle(text: str, tool: ChatTool, turns: Sequence[Turn]) -> bool:
         and tool.source
         and isinstance(call.result, dict | list)
     )
+
+
+def _words(values: Sequence[Any]) -> set[str]:
+    return {word for value in values for word in _WORD.findall(_ID_OR_TIME.sub(" ", str(value).casefold()))}
 
 
 def _tokens(text: str) -> list[str]:

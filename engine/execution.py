@@ -75,7 +75,7 @@ class Executor:
         depends_on_chat = isinstance(tool, AssistantTool) or call.name == READ_MORE
         if earlier := _just_made(call, self._turn) if depends_on_chat else _same_call(call, turns[-1]):
             call = replace(call, state=earlier.state, result=earlier.result, error=earlier.error, inner=earlier.inner)
-            return replace(call, reused=True)
+            return replace(call, reused=True, receipt=earlier.receipt)
         if call.state in (CallState.PROPOSED, CallState.WAITING):
             allowed = self._tools.always_allowed(call.name)
             if reason := reason_to_ask(tool, call.arguments, turns, allowed):

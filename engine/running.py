@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from engine.approval import running_in
+from engine.approval import is_receipt, running_in
 from engine.errors import ArgumentError, ChainringError, Stopped, ToolError
 from engine.stop import StopToken, running_call_stop
 from engine.tools.results import to_json_value
@@ -27,7 +27,8 @@ def start_call(
     wake = threading.Event()
 
     def execute(stop: StopToken) -> None:
-        outcomes.append(_outcome(call, tool, turns, stop))
+        done = _outcome(call, tool, turns, stop)
+        outcomes.append(replace(done, receipt=call.effect.may_change and is_receipt(done, tool)))
         wake.set()
 
     def watch() -> None:

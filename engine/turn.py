@@ -63,6 +63,7 @@ class Call:
     held: bool = False  # rejected for now: it waits for a missing value
     tentative: bool = False  # held, and the model was unsure of the tool too
     foreign: bool = False  # someone else's program answers it, so any outcome is outside text
+    receipt: bool = False  # the outcome holds no word but those of its arguments and its function
     inner: "Turn | None" = None  # the work of the assistant that was called
     seconds: float = 0.0
     correction: Correction | None = None

@@ -13,6 +13,7 @@ from engine.tools.arguments import Parameters, SchemaParameters, check_names
 from engine.tools.coercion import coerce_arguments
 from engine.tools.docstrings import parse_docstring, parse_effect
 from engine.tools.effect import Effect
+from engine.tools.literals import literals
 from engine.tools.schemas import Schema
 
 Arguments = Mapping[str, Any] | str | None
@@ -30,6 +31,7 @@ class ChatTool:
     effect: Effect
     timeout: float | None  # seconds
     source: str  # the title of its toolkit; empty for a caller's own function
+    literals: str  # the text in its code, which a receipt may be made of
 
     def __init__(
         self,
@@ -59,6 +61,7 @@ class ChatTool:
         self.effect = doc.effect if effect is None else parse_effect(effect, self.name)
         self.timeout = doc.timeout
         self.source = source
+        self.literals = literals(documented)
         self._parameters: Parameters = FunctionParameters(function, signature, doc, self.name)
 
     @classmethod
@@ -72,6 +75,7 @@ class ChatTool:
         return_type: str = "",
         returns: str = "",
         timeout: float | None = None,
+        literals: str = "",
     ) -> "ChatTool":
         """From `{"name", "description", "parameters"}`. The function gets the arguments as keywords."""
         schema = schema.get("function", schema)  # OpenAI's wrapping
@@ -80,7 +84,7 @@ class ChatTool:
         tool.function = function
         tool.description = str(schema.get("description") or "").strip()
         tool.return_type, tool.returns, tool.timeout, tool.source = return_type, returns, timeout, source
-        tool.effect = parse_effect(effect, tool.name)
+        tool.effect, tool.literals = parse_effect(effect, tool.name), literals
         tool._parameters = SchemaParameters(schema.get("parameters") or {}, tool.name)
         return tool
 

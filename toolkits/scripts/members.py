@@ -9,6 +9,7 @@ from typing import Any
 
 from engine.tools.docstrings import parse_docstring
 from engine.tools.hints import innermost
+from engine.tools.literals import literals
 from engine.tools.tool import ChatTool
 from toolkits.scripts.self_describing import is_self_describing, own_schema
 
@@ -54,6 +55,7 @@ def describe(name: str, function: Callable[..., Any], source: str = "") -> Membe
         timeout=doc.timeout,
         returns=doc.returns,
         source=source,
+        literals=literals(innermost(function)),
     )
     return Member(tool, lambda arguments: tool.function(**arguments))
 

@@ -103,7 +103,7 @@ class ScriptProvider(Provider):
     def _tool(self, described: Message, title: str) -> ChatTool:
         from engine.tools.tool import ChatTool
 
-        details = {key: described[key] for key in ("effect", "return_type", "returns", "timeout")}
+        details = {key: described[key] for key in ("effect", "return_type", "returns", "timeout", "literals")}
         call = partial(self._call, described["name"], described["timeout"] or CALL_TIMEOUT)
         return ChatTool.from_schema(described, call, source=title, **details)
 

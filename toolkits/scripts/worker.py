@@ -166,5 +166,5 @@ def _reason(error: BaseException) -> str:
 
 
 def _description(member: Member) -> Any:
-    fields = ("name", "description", "parameters", "effect", "return_type", "returns", "timeout")
+    fields = ("name", "description", "parameters", "effect", "return_type", "returns", "timeout", "literals")
     return to_json_value({field: getattr(member.tool, field) for field in fields})

@@ -146,3 +146,8 @@ ToolRegistry([{str(write("unruly.py", UNRULY))!r}], only=True).enabled().get("ha
         finally:
             app.kill()
     until(lambda: all(has_ended(process.pid) for process in family))
+
+
+def test_a_tool_knows_the_text_in_its_functions_body(open_registry, write):
+    path = write("list.py", 'def add(item: str):\n    "Add it."\n    return "Added " + item\n')
+    assert open_registry(path, only=True).enabled().get("add").literals == "Added "
