@@ -17,5 +17,9 @@ class ArgumentError(ToolError, ValueError):
     """A call's arguments were refused, so the function never ran."""
 
 
+class CutOff(ToolError):
+    """A call began and gave no answer, so it may or may not have done its work."""
+
+
 class Stopped(Exception):
     """The work was cancelled through its stop token."""

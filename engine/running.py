@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from engine.approval import is_receipt, running_in
-from engine.errors import ArgumentError, ChainringError, Stopped, ToolError
+from engine.errors import ArgumentError, ChainringError, CutOff, Stopped, ToolError
 from engine.stop import StopToken, running_call_stop
 from engine.tools.results import to_json_value
 from engine.tools.tool import ChatTool
@@ -44,7 +44,8 @@ def start_call(
             thread.join(GRACE_SECONDS)
         done = outcomes[0] if outcomes else call.cut_off()
         if timed_out and not (outcomes and done.state in (CallState.DONE, CallState.FAILED)):
-            done = _overdue(call, timeout)
+            reason = f"{call.name} did not finish in {timeout:g} seconds. Its :timeout: can allow more."
+            done = _unanswered(call, reason)
         report(replace(done, seconds=time.perf_counter() - started))
 
     threading.Thread(target=watch, name=f"watching {call.name}", daemon=True).start()
@@ -59,6 +60,8 @@ def _outcome(call: Call, tool: ChatTool, turns: Sequence[Turn], stop: StopToken)
             return replace(call, state=CallState.DONE, result=to_json_value(tool.call(call.arguments)))
     except Stopped:
         return call.cut_off()
+    except CutOff as error:
+        return _unanswered(call, _reason(error))
     except ArgumentError as error:
         return replace(call, state=CallState.REJECTED, error=str(error))
     except BaseException as error:  # noqa: BLE001 - whatever a tool raises, sys.exit included, goes back to the model
@@ -73,8 +76,7 @@ def _reason(error: BaseException) -> str:
     return reason.encode(errors="replace").decode()
 
 
-def _overdue(call: Call, timeout: float | None) -> Call:
-    reason = f"{call.name} did not finish in {timeout:g} seconds. Its :timeout: can allow more."
+def _unanswered(call: Call, reason: str) -> Call:
     if call.effect.may_change:
         return replace(call, state=CallState.UNKNOWN, error=f"{reason} Whether it changed anything is unknown.")
     return replace(call, state=CallState.FAILED, error=reason)

@@ -8,7 +8,7 @@ import pytest
 
 from engine import events
 from engine.approval import holds_outside_text
-from engine.errors import ChainringError
+from engine.errors import ChainringError, CutOff
 from engine.stop import current_stop
 from engine.tools.tool import ChatTool
 from engine.turn import CallState, TurnState
@@ -210,3 +210,13 @@ def test_a_read_that_the_user_set_to_ask_waits_and_still_brings_outside_text():
     rig.run()
     assert rig.states == [CallState.DONE]
     assert holds_outside_text(rig.conversation.turns)
+
+
+@pytest.mark.parametrize(("effect", "state"), [("changes", CallState.UNKNOWN), ("reads", CallState.FAILED)])
+def test_a_change_that_gave_no_answer_is_not_taken_to_have_failed(effect, state):
+    def pay():
+        raise CutOff("The process crashed.")
+
+    rig = Rig(call("pay"), "Sorry.", tools=[ChatTool(pay, effect=effect)])
+    rig.ask("Pay")
+    assert rig.states == [state]

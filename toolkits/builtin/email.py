@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, SecretStr
 
-from engine.errors import ChainringError, ToolError
+from engine.errors import ChainringError, CutOff, ToolError
 from engine.network import connecting
 from engine.stop import current_stop
 from toolkits.settings import ToolkitSettings, action
@@ -121,7 +121,7 @@ def _server(settings: Settings) -> Iterator[SMTP]:
                 server.quit()
     except (OSError, UnicodeError) as error:
         current_stop().raise_if_stopped()
-        raise ToolError(_explained(error, is_ready)) from None
+        raise _explained(error, is_ready) from None
 
 
 def _cut(server: SMTP) -> None:
@@ -130,7 +130,7 @@ def _cut(server: SMTP) -> None:
             socket.socket.shutdown(connection, socket.SHUT_RDWR)  # beneath TLS, which another thread is using
 
 
-def _explained(error: Exception, was_sending: bool) -> str:
+def _explained(error: Exception, was_sending: bool) -> ToolError:
     import smtplib
     import ssl
 
@@ -144,9 +144,11 @@ def _explained(error: Exception, was_sending: bool) -> str:
         case smtplib.SMTPNotSupportedError():
             reason = f"The mail server lacks something needed: {str(error).rstrip('.')}"
         case _ if was_sending:
-            return "The connection broke while sending, so the mail may or may not have gone. Do not send it again."
+            return CutOff(
+                "The connection broke while sending, so the mail may or may not have gone. Do not send it again."
+            )
         case ssl.SSLError():
             reason = "The mail server's certificate is not trusted, or its port does not match the Security setting"
         case _:
             reason = "The mail server cannot be reached with the toolkit's settings"
-    return f"{reason}. Nothing was sent."
+    return ToolError(f"{reason}. Nothing was sent.")

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import ArgumentError, ChainringError, ToolError
+from engine.errors import ArgumentError, ChainringError, CutOff, ToolError
 from engine.stop import StopToken, current_stop
 from toolkits.provider import Contents, LoadError, Provider
 from toolkits.scripts.environment import worker_command
@@ -112,9 +112,9 @@ class ScriptProvider(Provider):
         try:
             reply = self._worker(stop).request({"tool": name, "arguments": arguments}, timeout, stop)
         except TimeoutError:
-            raise ToolError(f"{name} was stopped after {timeout:g} seconds. Its :timeout: can allow more.") from None
+            raise CutOff(f"{name} was stopped after {timeout:g} seconds. Its :timeout: can allow more.") from None
         except WorkerEnded as ended:
-            raise ToolError(f"The process running {name} {ended}.\n{ended.output[-600:]}".strip()) from None
+            raise CutOff(f"The process running {name} {ended}.\n{ended.output[-600:]}".strip()) from None
         except ChainringError as error:
             raise ToolError(f"{name} could not be started again. {error}") from error
         if "error" in reply:

@@ -16,6 +16,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError
 from mcp_types import CallToolResult, Tool, ToolListChangedNotification
 
 from engine.errors import ChainringError
@@ -38,7 +39,7 @@ class Connection:
     def __init__(self, config: ServerConfig, on_tools_changed: Callable[[], None]) -> None:
         self.alive = True
         self.refusal = ""  # the last HTTP error, which the client does not pass on
-        self._config = config
+        self._config, self._has_opened = config, False
         self._on_tools_changed = on_tools_changed
         self._output: OutputTail | None = None
         self._client: Future[Client] = Future()
@@ -64,6 +65,14 @@ class Connection:
 
     def call(self, name: str, arguments: dict[str, Any], stop: StopToken) -> CallToolResult:
         return self._run(lambda client: client.call_tool(name, arguments), self._config.timeout, stop)
+
+    def may_have_acted(self, error: Exception) -> bool:
+        """Whether a call that failed so could have reached a server that then gave no answer."""
+        if not self._has_opened or self.refusal.startswith("HTTP 4"):
+            return False
+        if isinstance(error, MCPError) and not self.refusal:
+            return isinstance(error, ConnectionClosedError)
+        return True
 
     def close(self) -> str:
         """End the session and the process. Returns the end of what it wrote to stderr."""
@@ -94,6 +103,7 @@ class Connection:
         try:
             client = Client(self._transport(), message_handler=self._notified, validate_tool_results=False)
             async with client:
+                self._has_opened = True
                 self._client.set_result(client)
                 await self._follow_changes(client)
                 await anyio.sleep_forever()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import Stopped, ToolDefinitionError, ToolError
+from engine.errors import CutOff, Stopped, ToolDefinitionError, ToolError
 from engine.network import require_online
 from engine.stop import StopToken, current_stop
 from engine.tools.effect import Effect
@@ -128,9 +128,10 @@ class ServerProvider(Provider):
         except Stopped:
             raise
         except Exception as error:  # whatever a foreign server causes
+            kind = CutOff if connection.may_have_acted(error) else ToolError
             output = "" if connection.alive else self._hidden(connection.close())[-600:]
             message = f"The server {self.name} failed: {self._reason(error, connection)}.\n{output}"
-            raise ToolError(message.strip()) from error
+            raise kind(message.strip()) from error
         if connection is not earlier:
             self._note_change()  # it may have come back with other tools
         value = read_result(result)

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.errors import ToolError
+from engine.errors import CutOff, ToolError
 from engine.network import OfflineError
 from engine.settings import update_settings
 from toolkits.builtin.email import Settings, send_email
@@ -49,7 +49,7 @@ def test_refused_recipients_are_named(mail_server):
 
 def test_a_break_while_sending_is_reported_as_unknown(mail_server):
     mail_server().hangs_up = True
-    with pytest.raises(ToolError, match="may or may not have gone"):
+    with pytest.raises(CutOff, match="may or may not have gone"):
         send_email("bo@example.com", "Hi", "Hi")
 
 

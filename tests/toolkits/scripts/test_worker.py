@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from engine.errors import ArgumentError, Stopped, ToolError
+from engine.errors import ArgumentError, CutOff, Stopped, ToolError
 from engine.stop import StopToken, running_call_stop
 from tests.toolkits.waiting import until
 
@@ -97,7 +97,7 @@ def test_prints_errors_exits_and_huge_results_leave_the_worker_running(call):
 @pytest.mark.parametrize(("name", "reason"), [("crash", "process running crash"), ("late", "after 0.2 seconds")])
 def test_a_crash_or_timeout_is_an_error_and_the_next_call_works(call, name, reason):
     worker = call("pid")
-    with pytest.raises(ToolError, match=reason):
+    with pytest.raises(CutOff, match=reason):
         call(name)
     assert call("pid") != worker
     until(lambda: has_ended(worker))

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from engine.errors import ArgumentError, Stopped, ToolError
+from engine.errors import ArgumentError, CutOff, Stopped, ToolError
 from engine.network import connection_log
 from engine.settings import update_settings
 from engine.stop import StopToken, running_call_stop
@@ -120,7 +120,7 @@ def test_paged_and_changing_lists_and_unusual_schemas(registry):
 
 def test_a_server_that_dies_shows_its_stderr_and_is_started_again(registry):
     add(registry, OLDER, env={"API_TOKEN": "open-sesame"})
-    with pytest.raises(ToolError, match=r"gave up on \[hidden\]"):
+    with pytest.raises(CutOff, match=r"gave up on \[hidden\]"):
         call(registry, "crash")
     assert psutil.pid_exists(int(call(registry, "pid")))
 
@@ -132,15 +132,16 @@ def test_a_server_that_cannot_restart_is_tried_once_for_each_call(registry, tmp_
     script.write_text(f"open({str(starts)!r}, 'a').write('x'); raise SystemExit('broken now')")
     with pytest.raises(ToolError):
         call(registry, "crash")
-    with pytest.raises(ToolError, match="broken now"):
+    with pytest.raises(ToolError, match="broken now") as failure:
         call(registry, "pid")
+    assert failure.type is ToolError
     registry.load()
     assert starts.read_text() == "x"
 
 
 def test_a_call_that_gets_no_answer_times_out(registry):
     add(registry, OLDER, timeout=0.2)
-    with pytest.raises(ToolError, match="did not answer in time"):
+    with pytest.raises(CutOff, match="did not answer in time"):
         call(registry, "ignore")
 
 
