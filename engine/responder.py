@@ -13,6 +13,7 @@ from engine.calling.reply import is_looping
 from engine.calling.style import Response, Sampling, Style, in_context
 from engine.calling.thresholds import EVEN_ODDS, load_thresholds
 from engine.calling.writer import Writer
+from engine.errors import ChainringError
 from engine.events import (
     CallFinished,
     CallProposed,
@@ -124,11 +125,12 @@ class Responder:
                     return (yield from self._record(response))
             except PromptTooLong:
                 yield from ContextKeeper(self._turns, writer, style).make_room()
-            except GenerationError:
+            except ChainringError as error:
                 if step.calls:  # reads that have begun; the model goes on from their results
                     return step.calls
                 attempts += 1
-                if attempts == ATTEMPTS or step.text:  # text that was shown cannot be taken back
+                # Text that was shown cannot be taken back.
+                if attempts == ATTEMPTS or step.text or not isinstance(error, GenerationError):
                     raise
                 step.thinking = ""
                 writer.stop.sleep(0.2 * attempts)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from engine.backends.base import GenerationError, Piece
 from engine.calling.loose import calls_so_far
+from engine.errors import ChainringError
 from engine.turn import CallState, TurnState
 from tests.engine.calling.eager import EagerBackend
 from tests.engine.rig import Rig, reading
@@ -78,9 +79,10 @@ def test_a_read_that_began_is_on_record_after_a_stop(lookup):
     assert [call.arguments for call in turn.calls] == [{"city": "Oslo"}]
 
 
-def test_the_model_goes_on_from_a_read_that_began_before_its_response_broke_off(lookup):
+@pytest.mark.parametrize("kind", [GenerationError, ChainringError])
+def test_the_model_goes_on_from_a_read_that_began_before_its_response_broke_off(lookup, kind):
     def break_off():
-        raise GenerationError("The server went away.")
+        raise kind("The server went away.")
 
     turn = Rig(backend=Pausing(TWO_CITIES, "Rain.", between=break_off), tools=[reading(lookup)]).ask("Oslo and Rome?")
     assert (turn.answer, lookup.cities) == ("Rain.", ["Oslo"])
