@@ -14,7 +14,7 @@ from toolkits.choices import read_choices
 from toolkits.servers.stash import stored_secrets
 
 SHORTEST_GUESS = 8  # characters of a value that may be no secret at all, such as a server's LOG_LEVEL
-_SECRET_VARIABLE = re.compile(r"(?i)(?:^|_)(?:(?:api)?key|token|secret|passw(?:or)?d|credentials?)(?:$|_)")
+_SECRET_VARIABLE = re.compile(r"(?i)(?:^|_)(?:(?:api)?key|token|secret|pass(?:w(?:or)?d)?|credentials?)(?:$|_)")
 
 
 def known_secrets() -> set[str]:

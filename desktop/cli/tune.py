@@ -35,23 +35,23 @@ def data(
     reword: Annotated[bool, Option(help="Have --model reword the requests, which is slow on a CPU.")] = True,
     chats: Annotated[bool, Option(help="Add the replies that you marked good, and your corrections.")] = True,
 ) -> None:
-    """Write training examples for your tools. No tool is run."""
+    """Write training examples for your tools. None of yours is run."""
     from desktop.workspace import Workspace
     from engine.tuning.data.generate import format_of, generate
     from engine.tuning.data.marked import marked_examples
     from engine.tuning.data.output import write_records
     from engine.tuning.data.rewording import reworded
+    from toolkits.builtin_cards import builtin_cards
     from toolkits.known_secrets import known_secrets
     from toolkits.registry import ToolRegistry
 
-    if out.is_dir():
-        raise ChainringError(f"{out} is a folder. Name a file, such as {out / 'data.jsonl'}.")
     with closing(Workspace(ToolRegistry(tools or (), only=bool(tools)))) as workspace:
         workspace.tools.load()
         enabled, secrets, writer = workspace.tools.enabled(), known_secrets(), _writer(model)
         info = writer.info if writer else format_of()
         marked = list(marked_examples(workspace.store, info, partial(_instructions, workspace))) if chats else []
-        examples = generate(enabled, info, count, seed, reword=partial(reworded, writer) if writer and reword else None)
+        rewording = partial(reworded, writer) if writer and reword else None
+        examples = generate(enabled, info, count, seed, reword=rewording, known=builtin_cards(enabled))
         line, taught = ProgressLine(), set[str]()
 
         def records() -> Iterator[Record]:
@@ -63,7 +63,7 @@ def data(
                 yield example.as_json()
 
         try:
-            write_records(out.expanduser(), records(), secrets)
+            write_records(out, records(), secrets)
         finally:
             line.end()
     typer.echo(f"Wrote {count:,} generated examples and {len(marked):,} from your chats to {out}.")

@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from string import Template
 from typing import Any
 
 from engine.tools.tool import ChatTool
-from engine.tuning.data.values import Dice, Draw, Value, fill, resource, slots_in
+from engine.tuning.data.values import Dice, Draw, Value, fill, kind, resource, slots_in
 
 WHOLE = "_"  # the one field of a result that is a bare value
+FOUND = "_found"  # ends the name of a field that a parameter has too
 _MENTION = re.compile(r"\[([^\[\]]*)\]")
 
 
@@ -41,6 +43,8 @@ class Card:
     fails: Sequence[str] = ()
     refers: str = ""  # how people name the thing that this tool looks up
     scaled: Sequence[str] = ()  # for a conversion: the field, the amount's parameter and the unit's
+    work_out: Callable[[dict[str, Any], Dice], Any] | None = None  # the true result for these arguments
+    call_only: bool = False  # a made-up result would be false, as a sum's would, so examples end at the call
 
     def lacks(self, ask: Ask) -> list[str]:
         return [name for name in self.tool.parameters.get("required", ()) if name not in ask.slots]
@@ -88,11 +92,14 @@ class Use:
         for name in (name for name in card.takes if name in ask.slots or name in card.lacks(ask)):
             given[name] = known.get(name) or unlike(card.takes[name], list(given.values()), dice)
         count = dice.randint(1, 3) if card.rows else 1
-        records = [{name: draw(dice).value for name, draw in card.gives.items()} for _ in range(count)]
+        records = [{name: _field(name, draw(dice), given) for name, draw in card.gives.items()} for _ in range(count)]
         if card.scaled:
             result, amount, unit = card.scaled
             records[0][result] = round(given[amount].value * resource("values")["rates"][given[unit].value], 2)
-        return cls(card, ask, given, records)
+        use = cls(card, ask, given, records)
+        if card.work_out:
+            records[0][WHOLE] = card.work_out(use.arguments, dice)
+        return use
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -128,6 +135,25 @@ class Use:
     def answer(self) -> str:
         told = (fill(self.ask.answer, self.arguments | record) for record in self.records)
         return self.apology or " ".join(dict.fromkeys(map(capitalised, told)))
+
+
+def _field(name: str, drawn: Value, given: Mapping[str, Value]) -> Any:
+    """A result is about what was asked for: a search for Ben finds no one else."""
+    if not isinstance(drawn.value, str):
+        return drawn.value
+    texts = {key: one.value for key, one in given.items() if isinstance(one.value, str)}
+    return texts.get(name.removesuffix(FOUND)) or Template(drawn.value).safe_substitute(texts)
+
+
+def written_card(tool: ChatTool, topic: str, changes: bool, table: Mapping[str, Any]) -> Card:
+    """From a table of resources/tuning/."""
+    asks = [Ask(*line.split(" => ")) for line in table["asks"]]
+    rest = {key: table[key] for key in ("receipt", "rows", "fails", "refers", "scaled", "call_only") if key in table}
+    return Card(tool, topic, changes, draws_in(table.get("takes", {})), draws_in(table.get("gives", {})), asks, **rest)
+
+
+def draws_in(notations: Mapping[str, str]) -> dict[str, Draw]:
+    return {name: kind(notation) for name, notation in notations.items()}
 
 
 def unlike(draw: Draw, others: Sequence[Value], dice: Dice) -> Value:

@@ -33,8 +33,13 @@ class Description:
         self.verb = named[0] if named[0] in (*reading, *changing) else ""
         self.noun = " ".join(named[1:] if self.verb else named).removeprefix("to ") or "result"
         self.is_order = opening in (*reading, *changing)
+        computes = named == ["add"] or bool({*named, *self.summary.split()} & {*phrases["computing_words"].split()})
         sounds_like_change = self.verb in changing or (not self.verb and opening in changing)
+        if self.verb in ("", "add") and opening in ("", "add") and computes:  # "add two numbers"
+            sounds_like_change = False
         self.changes = tool.effect is Effect.CHANGES or (tool.effect is Effect.UNDECLARED and sounds_like_change)
+        is_mystery = not (about or self._returns or self.verb in phrases["lookup_verbs"].split())
+        self.hides_result = not self.changes and (computes or is_mystery)
 
     @property
     def fields(self) -> list[Field]:

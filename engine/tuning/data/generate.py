@@ -9,10 +9,9 @@ from itertools import islice
 from engine.backends.base import ModelInfo
 from engine.backends.family import Family, family_for
 from engine.errors import ChainringError
-from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit, ToolLike
 from engine.tuning.data.cards import Card, Deck
-from engine.tuning.data.lessons import KINDS, Author, Lesson
+from engine.tuning.data.lessons import KINDS, Author, Lesson, can_be_shown
 from engine.tuning.data.output import Record, as_record
 from engine.tuning.data.practice import practice_deck
 from engine.tuning.data.signatures import own_deck
@@ -55,24 +54,27 @@ def generate(
     *,
     own_share: float = OWN_SHARE,
     reword: Rewording | None = None,
+    known: Iterable[Card] = (),
 ) -> Iterator[Generated]:
-    """`count` examples in random order, so that any first few are a fair sample. No tool is run."""
+    """`count` examples in random order, so that any first few are a fair sample.
+
+    No tool is run. Its card is guessed from its signature, unless it is `known`.
+    """
     if not 0 <= count <= MAX_COUNT:
         raise ChainringError(f"Cannot make {count:,} examples. Choose a count from 0 to {MAX_COUNT:,}.")
     own = list(ChatToolKit(tools))
     share = min(own_share, len(own) * MOST_PER_TOOL / max(count, 1))
-    course = _Course(own, model if isinstance(model, ModelInfo) else format_of(model), Dice(seed), reword)
-    return islice(course.examples(share), count)
+    info = model if isinstance(model, ModelInfo) else format_of(model)
+    return islice(_Course(own_deck(own, known), info, Dice(seed), reword).examples(share), count)
 
 
 class _Course:
-    def __init__(self, own: list[ChatTool], info: ModelInfo, dice: Dice, reword: Rewording | None) -> None:
-        self._dice, self._teacher, self._reword = dice, Teacher(info), reword
-        self._own = own_deck(own)
+    def __init__(self, own: Deck, info: ModelInfo, dice: Dice, reword: Rewording | None) -> None:
+        self._own, self._dice, self._teacher, self._reword = own, dice, Teacher(info), reword
         self._practice = [practice_deck(dice) for _ in range(PRACTICE_DECKS)]
         self._stand_in = cache(self._teacher.stand_in)
         self._kits: dict[int, ChatToolKit] = {}
-        self._untaught: list[Card] = dice.sample(self._own.cards, len(own))
+        self._untaught: list[Card] = dice.sample(own.cards, len(own.cards))
 
     def examples(self, own_share: float) -> Iterator[Generated]:
         dice, weights = self._dice, [weight for _, weight in KINDS.values()]
@@ -90,7 +92,7 @@ class _Course:
         takes_turns = is_own and kind in ("one call", "several tools")  # so that every tool gets its lesson early
         for _ in range(TRIES):
             card = self._untaught.pop() if takes_turns and self._untaught else dice.choice(deck.cards)
-            if not (lesson := KINDS[kind][0](author, card)):
+            if not (lesson := KINDS[kind][0](author, card)) or not can_be_shown(lesson):
                 continue
             if is_own and self._reword:
                 lesson = self._reword(lesson)

@@ -11,12 +11,38 @@ from engine.tuning.data.values import Dice, Draw, Value, kind, number, resource,
 
 DEEPEST = 4  # levels of a nested argument
 _EXAMPLE = re.compile(r"""(?:such as|e\.g\.,?|for example,?) ["'`]?([\w/@:+-]+(?:\.\w+)*)""")
+_CHOICES = re.compile(r"""(?i)(?:(?:either|one of):? )?((?:["'`]?[\w-]+["'`]?,? )+or ["'`]?[\w-]+["'`]?)\.?""")
 _FORMATS = {"date": "date", "time": "time", "date-time": "moment", "email": "email", "uri": "url", "uuid": "uuid"}
+_CODED = {"phone", "currency", "language", "postcode"}
+_SECRETS = {"key", "apikey", "token", "secret", "password"}
 _VAGUE = {"name", "title", "query", "q", "kind", "type", "term", "keyword", "source", "destination", "target"}
 
 
 def name_words(name: str) -> list[str]:
     return spoken(name).lower().split() or [name]
+
+
+def completed(name: str, declared: Any) -> dict[str, Any]:
+    """With the type that a bare name implies, and the choices that a description such as "asc or desc" lists."""
+    schema = plain_schema(declared)
+    if not schema.keys() & {"type", "enum", "const", "properties"}:
+        is_number = re.fullmatch(r"([a-z]|num|number)\d?", name) or _lookup("numbers", name_words(name)[-1:])
+        return schema | {"type": "integer"} if is_number and name_words(name)[-1] != "id" else schema
+    if "enum" not in schema and (listing := _CHOICES.fullmatch(str(schema.get("description", "")))):
+        choices = [choice.strip("\"'`") for choice in re.split(r",? or |, ", listing[1])]
+        if schema.get("default") in choices:  # which shows that they are values, unlike "name or id"
+            return schema | {"enum": choices}
+    return schema
+
+
+def can_be_guessed(name: str, schema: dict[str, Any], tool_name: str, about: str) -> bool:
+    """Not a key or a password, nor a setting whose other values are anyone's guess."""
+    description = str(schema.get("description", ""))
+    if name_words(name)[-1] in _SECRETS:
+        return False
+    is_setting = isinstance(schema.get("default"), str) and schema["default"] != ""
+    has_clue = schema.keys() & {"enum", "examples", "format"} or _EXAMPLE.search(description or about)
+    return bool(not is_setting or has_clue or text_kind(name, description, tool_name) != "word")
 
 
 def plain_schema(schema: Any) -> dict[str, Any]:
@@ -39,13 +65,13 @@ def text_kind(name: str, description: str = "", tool_name: str = "") -> str:
     clues = own[::-1] if own[-1] not in _VAGUE else [*own[-2::-1], *name_words(tool_name)[::-1], *about, own[-1]]
     if own[-1] in ("address", "to", "recipient") and {"email", "mail"} & {*own, *about, *name_words(tool_name)}:
         return "email"
-    if own[-1] in ("number", "code") and (stronger := _lookup("texts", own[:-1])) in ("phone", "currency", "language"):
+    if own[-1] in ("number", "code") and (stronger := _lookup("texts", own[:-1])) in _CODED:
         return stronger
     return _lookup("texts", [*clues, *about]) or "word"
 
 
 def guess_argument(name: str, schema: Any, tool_name: str, about: str, depth: int = 0) -> Draw:
-    schema = plain_schema(schema)
+    schema = completed(name, schema)
     description, type_name = str(schema.get("description", "")), schema.get("type")
     if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else schema.get("examples")):
         return partial(_one_of, [choice for choice in choices if choice is not None] or [None])
@@ -109,5 +135,6 @@ def _tuple(parts: Sequence[Draw], dice: Dice) -> Value:
 
 def _record(fields: dict[str, Draw], dice: Dice) -> Value:
     drawn = {name: draw(dice) for name, draw in fields.items()}
-    said = ", ".join(f"{spoken(name)} {part.said}" for name, part in drawn.items())
+    is_address = "street" in drawn  # whose parts people do not label
+    said = ", ".join(part.said if is_address else f"{spoken(name)} {part.said}" for name, part in drawn.items())
     return Value({name: part.value for name, part in drawn.items()}, said)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from engine.tuning.data.cards import Ask, Card, Deck, Link, Use, unlike
+from engine.tuning.data.cards import WHOLE, Ask, Card, Deck, Link, Use, unlike
 from engine.tuning.data.phrasing import is_order, joined, typed
 from engine.tuning.data.values import Dice, Value, fill, resource, slots_in, written
 
@@ -22,8 +22,20 @@ class Exchange:
     def uses(self) -> list[Use]:
         return [use for uses in self.rounds for use in uses]
 
+    @property
+    def ends_at_call(self) -> bool:
+        return any(use.card.call_only for use in self.uses)
+
 
 Lesson = list[Exchange]
+
+
+def can_be_shown(lesson: Lesson) -> bool:
+    """Nothing may follow a call whose result cannot be made up."""
+    *earlier, last = lesson
+    before = [*(use for exchange in earlier for use in exchange.uses), *last.uses[:-1]]
+    needs_result = last.tempting or any(use.error for use in last.uses)
+    return not (any(use.card.call_only for use in before) or (last.ends_at_call and needs_result))
 
 
 class Author:
@@ -110,6 +122,8 @@ class Author:
         return [self._exchange(first.request(), [[first]]), self._exchange(more, [[second]], framed=False)]
 
     def failure(self, card: Card) -> Lesson | None:
+        if card.work_out:
+            return None
         use = Use.draw(card, self._dice)
         self._fail(use)
         return [self._exchange(use.request(), [[use]])]
@@ -134,7 +148,7 @@ class Author:
         dice = self._dice
         changes = [other for other in self._kin(card) if other.changes]
         check = Use.draw(card, dice)
-        if card.changes or card.rows or not changes or not (told := _told(check)):
+        if card.changes or card.rows or card.work_out or not changes or not (told := _told(check)):
             return None
         related = [other for other in changes if other.takes.keys() & check.given.keys()]
         change = Use.draw(dice.choice(related or changes), dice, known=check.given)
@@ -208,7 +222,7 @@ class Author:
         if not (links := self._deck.links(card)):
             return None
         link = self._dice.choice(links)
-        asks: list[Ask] = [ask for ask in card.full_asks if ask.mentions(link.parameter)]
+        asks = [ask for ask in card.full_asks if ask.mentions(link.parameter) and _needs_more(ask, card, link)]
         named = set(slots_in(link.supplier.refers))
         lookups = [ask for ask in link.supplier.full_asks if set(ask.slots) == named]
         if isinstance(link.supplier.gives[link.field](self._dice).value, int | float):  # the answer must say which
@@ -218,7 +232,10 @@ class Author:
         lookup = Use.draw(link.supplier, self._dice, self._dice.choice(lookups))
         del lookup.records[1:]
         found = lookup.records[0][link.field]
-        return lookup, Use.draw(card, self._dice, self._dice.choice(asks), {link.parameter: Value(found, "")}), link
+        use = Use.draw(card, self._dice, self._dice.choice(asks), {link.parameter: Value(found, "")})
+        if not (card.changes or card.rows):  # two results about one thing agree
+            use.records[0] |= {key: lookup.records[0][key] for key in _shared_fields(card, link)}
+        return lookup, use, link
 
     def _fail(self, use: Use) -> None:
         dice = self._dice
@@ -234,6 +251,16 @@ class Author:
         )
 
 
+def _shared_fields(card: Card, link: Link) -> set[str]:
+    return (card.gives.keys() & link.supplier.gives.keys()) - {WHOLE}
+
+
+def _needs_more(ask: Ask, card: Card, link: Link) -> bool:
+    """Whether the lookup's own result leaves the request unanswered."""
+    told = card.gives.keys() & slots_in(ask.answer)
+    return card.changes or not told or bool(told - _shared_fields(card, link))
+
+
 def _told(use: Use) -> str:
     """The field that the answer is about, if it is about one."""
     told = [slot for slot in slots_in(use.ask.answer) if slot in use.card.gives]
@@ -241,7 +268,7 @@ def _told(use: Use) -> str:
 
 
 def _figure(use: Use) -> str:
-    told = "" if use.card.rows or use.card.changes else _told(use)
+    told = "" if use.card.rows or use.card.changes or use.card.work_out else _told(use)
     return told if told and type(use.records[0][told]) in (int, float) else ""
 
 

@@ -38,12 +38,18 @@ def _examples(earlier: Sequence[Turn], turn: Turn, prompt: GuidedPrompt) -> Iter
         yield as_record(messages[:-1] if step.calls else messages, learnt=[True])
     if turn.good and turn.state is TurnState.DONE:
         shown = (step for step in turn.steps if step.text or any(not call.held for call in step.calls))
-        learnt = [not any(map(_was_wrong, step.calls)) for step in shown]
+        learnt = [not any(_was_wrong(call, turn) for call in step.calls) for step in shown]
         if any(learnt):
             yield as_record(prompt.messages([*earlier, turn]), learnt)
 
 
-def _was_wrong(call: Call) -> bool:
+def _was_wrong(call: Call, turn: Turn) -> bool:
+    if call.state is CallState.FAILED:  # and was put right with other arguments
+        later = turn.calls[turn.calls.index(call) :]
+        if any(
+            one.name == call.name and one.state is CallState.DONE and one.arguments != call.arguments for one in later
+        ):
+            return True
     return bool(call.correction) or (not call.held and call.state in (CallState.REJECTED, CallState.DENIED))
 
 

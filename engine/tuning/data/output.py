@@ -13,12 +13,15 @@ from engine.errors import ChainringError
 
 Record = dict[str, list[dict[str, Any]]]
 HIDDEN = "[hidden]"
+_OPENING = b'{"messages"'
 SHORTEST_SECRET = 4  # characters; hiding less would garble the text
 
 # Secrets that Chainring was never given: a field that is named as one, a password in an address, a private key.
 _NAMED = r"(?:password|passwd|passphrase|secret|api[ _-]?key|(?:access|auth|api|refresh)[ _-]?token)"
+_TYPE = r": (?:str|Any)(?: \| None)?"  # in a signature, before a default that may come from the environment
 _LOOKS_SECRET = re.compile(
-    rf'(?i){_NAMED}\\?"?(?:: str)? ?[:=] ?\\?"([^"\\]+)'
+    rf'(?i){_NAMED}\\?"?(?:{_TYPE})? ?[:=] ?\\?"([^"\\]+)'
+    rf'|(?:key|token|auth){_TYPE} = "(?=[^"]*\d)([^"\s]{{8,}})"'
     rf'|{_NAMED}(?:=|: | is )(?=[^\s,&"]*\d)([^\s,&"]{{5,}}[^\s,&".])'
     r"|://[^/:@\s]+:([^/@\s]+)@|\bBearer ([\w.~+/=-]{12,})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*"
@@ -53,14 +56,27 @@ def scrubbed(record: Record, secrets: Collection[str]) -> Record:
 
 def write_records(path: Path, records: Iterable[Record], secrets: Collection[str] = ()) -> None:
     """Replaces the file whole or not at all. Only its owner can read it, since it may hold their chats."""
-    draft = Path(f"{path}.part")
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    draft = Path(f"{target}.part")
     try:
+        _require_replaceable(target)
         try:
             draft.touch(0o600)
             with draft.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
                 file.writelines(json.dumps(scrubbed(one, secrets), ensure_ascii=False) + "\n" for one in records)
-            os.replace(draft, path)
+            os.replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise ChainringError(f"Could not write {path}: {error.strerror}. Choose another place.") from error
+
+
+def _require_replaceable(path: Path) -> None:
+    if path.is_dir():
+        raise ChainringError(f"{path} is a folder. Name a file, such as {path / 'data.jsonl'}.")
+    if path.is_file():
+        with path.open("r+b") as file:  # which fails if it is read-only
+            if file.read(len(_OPENING)) in (b"", _OPENING):
+                return
+    if path.exists():
+        raise ChainringError(f"{path} exists and is not training data, so it was left as it is. Name another file.")

@@ -8,7 +8,7 @@ from engine.tuning.data.values import Dice, resource
 
 _QUESTION = re.compile(r"(?i)(wh\w+|how|is|are|do|does|did|can|could|will|has|have|any|am|was|should)\b")
 _DOUBLED = re.compile(
-    r"\b(for|by|from|to|until|about|meant|of|on) on(?= \d| [A-Z][a-z]+day| [A-Z][a-z]+ \d)|\b(the) the\b"
+    r"\b(for|by|from|to|until|about|meant|of|on|after) on(?= \d| [A-Z][a-z]+day| [A-Z][a-z]+ \d)|\b(the) the\b"
 )
 _SHORT_WORD = 6  # letters; a slip in a shorter word makes another word
 

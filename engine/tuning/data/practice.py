@@ -5,8 +5,8 @@ from typing import Any
 
 from engine.tools.effect import Effect
 from engine.tools.tool import ChatTool
-from engine.tuning.data.cards import WHOLE, Ask, Card, Deck, Link
-from engine.tuning.data.values import Dice, kind, resource
+from engine.tuning.data.cards import WHOLE, Card, Deck, Link, draws_in, written_card
+from engine.tuning.data.values import Dice, resource
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
 
@@ -30,8 +30,7 @@ def practice_deck(dice: Dice) -> Deck:
 
 
 def _card(topic: str, name: str, table: dict[str, Any], dice: Dice) -> Card:
-    takes = {parameter: kind(notation) for parameter, notation in table.get("takes", {}).items()}
-    gives = {field: kind(notation) for field, notation in table.get("gives", {}).items()}
+    takes, gives = draws_in(table.get("takes", {})), draws_in(table.get("gives", {}))
     defaults, changes = table.get("defaults", {}), "fails" in table
     properties: dict[str, dict[str, Any]] = {}
     for parameter, draw in takes.items():
@@ -50,9 +49,7 @@ def _card(topic: str, name: str, table: dict[str, Any], dice: Dice) -> Card:
         effect=dice.choice([declared, Effect.UNDECLARED]),
         return_type=_return_type(table, {field: draw(dice).value for field, draw in gives.items()}),
     )
-    asks = [Ask(*line.split(" => ")) for line in table["asks"]]
-    rest = {key: table[key] for key in ("receipt", "rows", "fails", "refers", "scaled") if key in table}
-    return Card(tool, topic, changes, takes, gives, asks, **rest)
+    return written_card(tool, topic, changes, table)
 
 
 def _renamed(name: str, dice: Dice) -> str:

@@ -1,15 +1,15 @@
 """Cards for the user's own tools, worked out from their names, parameters and descriptions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 
 from engine.calling.grounding import HANDLES, TEXT_HANDLES
 from engine.tools.search.suppliers import rank_suppliers
 from engine.tools.tool import ChatTool
-from engine.tuning.data.cards import WHOLE, Ask, Card, Deck, Link, capitalised
+from engine.tuning.data.cards import FOUND, WHOLE, Ask, Card, Deck, Link, capitalised
 from engine.tuning.data.describing import Description, Field, past_tense
-from engine.tuning.data.guessing import guess_argument, guess_field, name_words, plain_schema, text_kind
+from engine.tuning.data.guessing import can_be_guessed, completed, guess_argument, guess_field, name_words, text_kind
 from engine.tuning.data.values import Draw, fill, kind, listed, resource, several
 
 MOST_OPTIONS = 4  # optional parameters that are taught
@@ -17,8 +17,9 @@ LONGEST_REQUEST = 14  # words of a description
 NEIGHBOURS = 40  # tools on either side, among which a supplier is looked for
 
 
-def own_deck(tools: Sequence[ChatTool]) -> Deck:
-    cards = {tool: _CardWriter(tool).card() for tool in tools}
+def own_deck(tools: Sequence[ChatTool], known: Iterable[Card] = ()) -> Deck:
+    written = {card.tool: card for card in known}
+    cards = {tool: written.get(tool) or _CardWriter(tool).card() for tool in tools}
 
     @cache
     def links(card: Card) -> list[Link]:
@@ -56,7 +57,7 @@ def _unmarked(template: str) -> str:
 class _CardWriter:
     def __init__(self, tool: ChatTool) -> None:
         self._tool, self._phrases, self._about = tool, resource("phrases"), Description(tool)
-        self._schemas = {name: plain_schema(one) for name, one in tool.parameters.get("properties", {}).items()}
+        self._schemas = {name: completed(name, one) for name, one in tool.parameters.get("properties", {}).items()}
         self._required = [name for name in self._schemas if name in tool.parameters.get("required", ())]
         self._fields = self._result_fields()
 
@@ -64,7 +65,9 @@ class _CardWriter:
         tool, changes, required = self._tool, self._about.changes, self._required
         takes = {name: guess_argument(name, one, tool.name, tool.description) for name, one in self._schemas.items()}
         gives = {key: self._draw(field) for key, field in self._fields.items()}
-        options = [name for name in self._schemas if name not in required][:MOST_OPTIONS]
+        optional = (item for item in self._schemas.items() if item[0] not in required)
+        options = [name for name, one in optional if can_be_guessed(name, one, tool.name, tool.description)]
+        del options[MOST_OPTIONS:]
         asks = list(self._asks(required)) * max(len(options), 1)
         asks += [ask for name in options for ask in self._asks([*required, name])]
         for missing in required:
@@ -73,16 +76,18 @@ class _CardWriter:
         done = past_tense(_unmarked(next(self._orders(required)))) or "done"
         receipt = capitalised(f"{done}.") if changes and not gives and tool.return_type != "None" else ""
         rows = tool.return_type.startswith("list") and WHOLE not in gives
-        return Card(tool, tool.source, changes, takes, gives, asks, receipt, rows, refers=self._refers())
+        refers, call_only = self._refers(), self._about.hides_result
+        return Card(tool, tool.source, changes, takes, gives, asks, receipt, rows, refers=refers, call_only=call_only)
 
     def _result_fields(self) -> dict[str, Field]:
         result, fields = self._tool.return_type, self._about.fields
-        if result == "None" or (self._about.changes and not result.startswith(("dict", "list", "int", "float"))):
+        gives_value = result.startswith(("dict", "list", "int", "float")) or _is_handle(fields[0].label)
+        if result == "None" or (self._about.changes and not gives_value):
             return {}
         if result in ("bool", "int", "float", "list[str]") or (result == "str" and len(fields) == 1):
             return {WHOLE: fields[0]}
         keys = (field.label.replace(" ", "_") for field in fields)
-        return {f"{key}_found" if key in self._schemas else key: field for key, field in zip(keys, fields, strict=True)}
+        return {key + FOUND if key in self._schemas else key: field for key, field in zip(keys, fields, strict=True)}
 
     def _draw(self, field: Field) -> Draw:
         result, name = self._tool.return_type, self._tool.name
@@ -92,8 +97,7 @@ class _CardWriter:
         return guess_field(field.label, bool(field.unit or re.search(r"(int|float)\]?$", result)), name)
 
     def _asks(self, names: Sequence[str]) -> Iterator[Ask]:
-        verb = "are" if self._tool.return_type == "list[str]" else "is"
-        told = {key: f"{verb} {{{key}}} {field.unit}".strip() for key, field in self._fields.items()}
+        told = {key: f"{self._verb(field)} {{{key}}} {field.unit}".strip() for key, field in self._fields.items()}
         facts = listed([f"the {field.label} {told[key]}" for key, field in self._fields.items()])
         if self._about.changes:
             for request in self._orders(names):
@@ -104,16 +108,37 @@ class _CardWriter:
         whose = details if re.match("$|(for|in|from|to|on|at|with) ", details) else f"for {details}"
         lead = f"{_unmarked(whose)}, " if whose else ""
         yield from [Ask(request, f"{lead}{facts or 'nothing came back'}.") for request in self._orders(names)] * 3
+        if self._plain_order(names):
+            return
         for key, field in self._fields.items():
             frames = self._phrases["field_request" if details else "bare_request"]
             answer = " ".join(f"the {field.label} {_unmarked(whose)} {told[key]}.".split())
             for frame in frames[:1] if _is_handle(field.label) or field.label == "name" else frames:
                 yield Ask(fill(frame, {"field": field.label, "whose": whose}), answer)
 
+    def _verb(self, field: Field) -> str:
+        return "are" if self._tool.return_type == "list[str]" or re.search("[^suw]s$", field.label) else "is"
+
+    def _plain_order(self, names: Sequence[str]) -> str:
+        """For a tool that works something out, whose name says it all: "is 7 prime", "add 2 and 3"."""
+        own, values = name_words(self._tool.name), listed([f"{{{name}}}" for name in names])
+        if not (self._about.hides_result and names and list(names) == list(self._schemas)):
+            return ""
+        if len(names) == 1 and own[0] == "is":
+            return f"is {values} {' '.join(own[1:])}"
+        if len(names) == 1 and len(own) == 3 and own[1] == "to" and not self._about.verb:
+            return f"convert {values} {' '.join(own)}"
+        if len(names) == 1 and own[0] == "count" and self._pool(names[0]) == "message":
+            return f'count the {self._about.noun} in "{values}"'
+        is_bare = all(len(name.rstrip("0123456789")) == 1 for name in names)
+        return f"{' '.join(own)} {values}" if is_bare else ""
+
     def _orders(self, names: Sequence[str]) -> Iterator[str]:
         """Requests for the whole tool: one from its name, and one from its description."""
         about, details, own = self._about, self._details(names), name_words(self._tool.name)
-        if details.startswith(f"[{about.noun} ") or (about.verb and details.startswith("{amount}")):
+        if plain := self._plain_order(names):
+            yield plain
+        elif details.startswith(f"[{about.noun} ") or (about.verb and details.startswith("{amount}")):
             yield f"{about.verb or 'check'} {details}"
         elif (about.verb or about.changes) and own[1:2] == ["to"] and details:
             yield f"{own[0]} {details} to the {about.noun}"
@@ -142,6 +167,8 @@ class _CardWriter:
             places = [(re.escape(" or ".join(map(str, choices))), slot)]
         elif pool in ("person", "email", "amount"):
             places = [(r"\bmoney\b" if pool == "amount" else r"\bsomeone\b", slot)]
+        elif name == "to":
+            places = [(r"\bto an? \w+", self._detail(name))]
         elif _is_handle(name):
             places = [(spoken_of, self._detail(name)), (r"\ban? (\w+)(?= is\b|$)", f"[NOUN {slot}]")]
         elif own[-1] in ("name", "title"):

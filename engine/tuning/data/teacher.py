@@ -81,8 +81,8 @@ class Teacher:
         family, uses = self._info.family, self._due()
         calls = self._prompt.calls_text([Call(use.card.tool.name, use.arguments) for use in uses])
         response = calls if uses else self._exchange.answer
-        # An attempt at a call that lacks a detail only sets the scene. One that gets a lookup offered is right.
-        if self._exchange.rounds or not uses:
+        is_attempt = any(use is self._exchange.attempt for use in uses)  # which is wrong, and only sets the scene
+        if not is_attempt and (uses or not self._exchange.ends_at_call):
             self._seen.append((*request.messages, Message("assistant", response)))
         if request.max_tokens == 1:
             first = (family.call_opening or "{") if uses else "Well"

@@ -1,5 +1,6 @@
 import json
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
@@ -54,6 +55,48 @@ def test_a_correction_is_learnt_in_place_of_its_call(tmp_path, shop):
     assert learnt(first) == [first[-1]["content"]] == ['{"name": "weigh", "parameters": {"size": "A3"}}']
     assert "weigh(size: str)" in first[1]["content"]
     assert (learnt(second), learnt(good)) == (["Plenty."], ["There are 240."])
+
+
+def test_a_call_that_had_to_be_put_right_is_not_learnt_from_a_good_reply(tmp_path, shop):
+    turn = counting(good=True)
+    turn.steps.insert(0, Step(calls=[Call("count_reams", {"size": "a four"}, state=CallState.FAILED, error="No such")]))
+    save(turn)
+    (example,) = tune_data(tmp_path / "data.jsonl", "--tools", shop, "--count", 0)
+    assert learnt(example) == ['{"name": "count_reams", "parameters": {"size": "A4"}}', "There are 240."]
+
+
+def test_an_example_is_what_the_engine_sent_to_llama(tmp_path, shop, monkeypatch):
+    asked = '{"name": "count_reams", "parameters": {"size": "A4"}}'
+    backend = script(monkeypatch, asked, "There are 240.", family="<|start_header_id|>")
+    CliRunner().invoke(app, ["ask", "How many reams of A4?", "--tools", str(shop)], catch_exceptions=False)
+    with closing(ChatStore()) as store:
+        (chat,) = store.chats()
+        (turn,) = store.all_turns(chat.id)
+        store.save_turn(chat.id, replace(turn, good=True))
+    (example,) = tune_data(tmp_path / "data.jsonl", "--tools", shop, "--count", 0)
+    assert [one["role"] for one in example] == ["system", "user", "assistant", "tool", "assistant"]
+    sent = [[{"role": m.role, "content": m.content} for m in request.messages] for request in backend.requests]
+    assert example[:-1] in sent
+
+
+@pytest.mark.parametrize("parameter", ["api_key: str", "key", "token: str | None"])
+def test_a_key_in_a_default_is_not_written(tmp_path, parameter):
+    toolkit = tmp_path / "sky.py"
+    toolkit.write_text(f'def get_sky(city: str, {parameter} = "9f8e7d6c5b4a") -> str: ...')
+    text = json.dumps(tune_data(tmp_path / "data.jsonl", "--tools", toolkit, "--count", 15))
+    assert "get_sky" in text
+    assert "9f8e7d6c5b4a" not in text
+
+
+def test_only_earlier_training_data_is_replaced(tmp_path, shop):
+    source = shop.read_text()
+    with pytest.raises(ChainringError, match="is not training data"):
+        tune_data(shop, "--tools", shop)
+    with pytest.raises(ChainringError, match="is a folder"):
+        tune_data(tmp_path, "--tools", shop)
+    assert shop.read_text() == source
+    tune_data(tmp_path / "data.jsonl", "--tools", shop, "--count", 3)
+    assert len(tune_data(tmp_path / "data.jsonl", "--tools", shop, "--count", 2)) == 2
 
 
 def test_no_secret_is_written(tmp_path, shop, monkeypatch):

@@ -14,7 +14,7 @@ from engine.tools.signature import signature
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 from engine.tuning.data.generate import generate
-from engine.tuning.data.lessons import KINDS
+from engine.tuning.data.lessons import KINDS, Author
 from engine.tuning.data.practice import practice_deck
 from engine.tuning.data.values import Dice, slots_in
 
@@ -94,7 +94,14 @@ def test_the_default_format_is_llamas_with_one_call_in_a_response():
     calls = [json.loads(m.content) for m in messages if m.role == "assistant" and m.content.startswith("{")]
     assert calls
     assert all(set(call) == {"name", "parameters"} for call in calls)
-    assert sum(message.role == "tool" for message in messages) >= len(calls) - 2  # a held attempt has no result
+    assert sum(message.role == "tool" for message in messages) == len(calls)
+
+
+def test_a_call_that_the_engine_holds_back_is_never_taught(monkeypatch):
+    monkeypatch.setattr("engine.tuning.data.generate.PICKED_SHARE", 1)
+    examples = list(generate([], count=60))
+    assert any("is not known yet" in message.content for example in examples for message in example.messages)
+    assert not any(calls_in(example.messages[-1]) for example in examples)  # a held call has no result to follow it
 
 
 def test_the_examples_follow_the_engines_wording(monkeypatch):
@@ -116,7 +123,7 @@ ODD_TOOLS = [
 @pytest.mark.parametrize("tool", ODD_TOOLS, ids=range(len(ODD_TOOLS)))
 def test_a_lone_tool_of_any_shape_is_taught(tool):
     examples = [example for example in generate([tool], SMOL, 30, own_share=1) if example.tools]
-    assert len(examples) > 5
+    assert len(examples) > 3
     assert all(any(signature(tool) in message.content for message in example.messages) for example in examples)
 
 
@@ -130,6 +137,18 @@ def test_a_thousand_tools_are_taught_a_few_at_a_time():
 def test_too_many_examples_are_refused():
     with pytest.raises(ChainringError, match="100,000"):
         generate([], count=10**6)
+
+
+def test_a_second_lookup_is_needed_and_agrees_with_the_first():
+    dice = Dice(0)
+    deck = practice_deck(dice)
+    lessons = (Author(deck, dice).dependent(card) for card in deck.cards * 10 if not (card.changes or card.rows))
+    chains = [lesson[0].uses for lesson in lessons if lesson and len(lesson[0].uses) == 2]
+    assert chains
+    for first, second in chains:
+        shared = first.records[0].keys() & second.records[0].keys() - {"_"}
+        assert all(first.records[0][key] == second.records[0][key] for key in shared)
+        assert set(slots_in(second.ask.answer)) & second.records[0].keys() - shared
 
 
 def test_every_practice_template_has_its_values():
