@@ -37,8 +37,9 @@ class Tuning:
     """Making one checks the data and the base model, and downloads no weights."""
 
     def __init__(self, data: Path, base: str, recipe: Recipe, name: str = "") -> None:
-        if name and not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,59}", name):
-            raise ChainringError(f"{name!r} cannot name a model. Use up to 60 small letters, digits, dots and dashes.")
+        if name and not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,59}(?<!\.json)(?<!\.gguf)(?<!\.lock)", name):
+            advice = "Use up to 60 small letters, digits, dots and dashes, with no file ending."
+            raise ChainringError(f"{name!r} cannot name a model. {advice}")
         self._data, self._recipe, self._chats = data, recipe, read_chats(data)
         require_extra()
         self.base: Base = find_base(base)

@@ -7,9 +7,12 @@ from desktop.cli.models import app
 from desktop.models.picker import ModelPicker
 from engine.check.identity import Identifier
 from engine.check.record import editing_record
+from engine.errors import ChainringError
 from engine.models.library import add_file
 from engine.models.survey import survey
 from engine.stop import StopToken
+from engine.tuning.training.recipe import Recipe
+from engine.tuning.training.run import Tuning
 from engine.tuning.training.tuned import TunedModel, remember
 
 COMPARISON = "5 → 12 of 20 tasks solved"
@@ -47,3 +50,9 @@ def test_both_copies_are_offered_beside_the_scores_before_and_after(tuned, qtbot
         f"chainring/mine:latest · Ollama\t{COMPARISON}",
         f"mine · llama.cpp\t{COMPARISON}",
     ]
+
+
+@pytest.mark.parametrize("name", ["My Model", "models.json", "mine.gguf"])
+def test_a_name_that_could_be_another_files_is_refused(tmp_path, name):
+    with pytest.raises(ChainringError, match="cannot name a model"):
+        Tuning(tmp_path / "data.jsonl", "smollm2-135m", Recipe(), name)
