@@ -79,7 +79,7 @@ def survey(stop: StopToken) -> Survey:
     for name in dict.fromkeys(added_files() + chosen_file):
         models.append(_of_file(name, Path(name).stem, "file", Path(name), settings, summary=name))
     tunings = tuning_notes(stop)
-    models = [replace(m, summary=f"{tunings[m.name]} {m.summary}".strip()) if m.name in tunings else m for m in models]
+    models = [replace(m, summary=f"{tunings[m.name]}\n{m.summary}".strip()) if m.name in tunings else m for m in models]
     chosen = settings.model or DEFAULT_MODEL
     return Survey(models, chosen, bool(settings.model), address, problem, server_problem, tunings)
 
