@@ -22,6 +22,10 @@ def test_the_readmes_example_runs(monkeypatch):
     assert (names["engine"].conversation.last.calls[0].result, names["answer"]) == (1266871, "It is 1,266,871.")
 
 
+def test_the_example_of_tool_search_runs():
+    assert len(run_examples(PAGE.with_name("tool-search.md"))["toolkit"]) == 3
+
+
 def test_the_examples_run(monkeypatch):
     backend = script(
         monkeypatch,
