@@ -14,6 +14,23 @@ if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 SERVICE = "chainring"
+SHORTEST_GUESS = 8  # characters of a value that may be no secret at all, such as a sort key or a LOG_LEVEL
+_SECRET_NAME = re.compile(r"(?i)(?:^|_)(?:(?:api)?key|token|secret|pass(?:w(?:or)?d)?|credentials?)(?:$|_)")
+_PLAINLY_SECRET_NAME = re.compile(r"(?i)(?:password|passwd|secret|api_?key|(?:access|auth|api)_?token)$")
+
+
+def secrets_in_environment() -> set[str]:
+    return {value for name, value in os.environ.items() if _SECRET_NAME.search(name) and len(value) >= SHORTEST_GUESS}
+
+
+def looks_secret(name: str, value: object) -> bool:
+    """For a parameter's default, which may have come from the environment."""
+    if not (isinstance(value, str) and value):
+        return False
+    is_code = len(value) >= SHORTEST_GUESS and any(map(str.isdigit, value))
+    is_named = _PLAINLY_SECRET_NAME.search(name) or (is_code and _SECRET_NAME.search(name))
+    has_login = re.search(r"://[^/:@\s]+:[^/@\s]+@", value)
+    return bool(is_named or has_login) or any(secret in value for secret in secrets_in_environment())
 
 
 def environment_name(key: str) -> str:

@@ -12,6 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails
 
 from engine.errors import ToolDefinitionError
+from engine.secrets import looks_secret
 from engine.tools.arguments import Bound, refusal, shown
 from engine.tools.docstrings import Docstring
 from engine.tools.hints import for_pydantic, resolve_hint
@@ -28,9 +29,10 @@ class _QuietSchema(GenerateJsonSchema):
 
 class FunctionParameters:
     def __init__(self, function: Callable[..., Any], signature: inspect.Signature, doc: Docstring, name: str) -> None:
-        # What a partial has bound is its maker's business, and may be a secret.
-        fixed = function.keywords if isinstance(function, functools.partial) else {}
-        self._reserved = set(signature.parameters) | set(fixed)
+        # What a partial has bound is its maker's business. A default would be shown to the model.
+        fixed = set(function.keywords if isinstance(function, functools.partial) else ())
+        fixed |= {name for name, parameter in signature.parameters.items() if looks_secret(name, parameter.default)}
+        self._reserved = set(signature.parameters) | fixed
         self._signature = signature
         self._parameters = [
             parameter
