@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -14,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from desktop.cli.terminal import print_json, print_result, tell, written
 from desktop.cli.tools import Toolkits
 from engine.errors import ChainringError, Stopped
 
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
     from engine.backends.scheduler import Scheduler
     from engine.events import Event
     from engine.turn import Call, Turn
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def ask(
@@ -55,7 +52,7 @@ def ask(
         if 0 < file.characters_read < len(file.text):
             tell(f"The model read {file.characters_read:,} of the {len(file.text):,} characters of {file.name}.")
     if as_json:
-        typer.echo(json.dumps(_report(turn, conversation.id), ensure_ascii=False, indent=2))
+        print_json(_report(turn, conversation.id))
     if turn.error:
         raise ChainringError(turn.error)
 
@@ -85,7 +82,7 @@ def _show(event: Event, with_text: bool) -> None:
 
     match event:
         case events.TextDelta() if with_text:
-            print(without_controls(event.text) if sys.stdout.isatty() else event.text, end="", flush=True)
+            print_result(event.text, end="")
         case events.ResponseEnded() if with_text and event.text:
             print(flush=True)
         case events.Working() if event.detail:
@@ -110,20 +107,6 @@ def _confirm(call: Call) -> bool:
         return False
     tell(f"{written(call)}\n{call.reason}.")
     return typer.confirm("Run it?", err=True)
-
-
-def tell(text: str) -> None:
-    typer.echo(without_controls(text), err=True)
-
-
-def without_controls(text: str) -> str:
-    """Escape codes in a tool's text must not drive the terminal."""
-    return _CONTROLS.sub("", text)
-
-
-def written(call: Call) -> str:
-    arguments = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
-    return f"{call.name}({', '.join(arguments)})"
 
 
 def _calls(turn: Turn) -> list[dict[str, object]]:

@@ -1,31 +1,30 @@
 """`chainring assistants`: list them, and move them between computers."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from desktop.cli.terminal import AsJson, print_json, print_row, tell
 from engine.assistants import AssistantLibrary
 
 app = typer.Typer(help="List, export and import assistants.", no_args_is_help=True)
 
 
 @app.command("list")
-def list_assistants(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def list_assistants(as_json: AsJson = False) -> None:
     """List the assistants."""
     library = AssistantLibrary()
     assistants = library.all()
     if as_json:
-        typer.echo(json.dumps(list(map(asdict, assistants)), ensure_ascii=False, indent=2))
+        print_json(list(map(asdict, assistants)))
     else:
         width = max(len(assistant.name) for assistant in assistants)
         for assistant in assistants:
-            summary = "".join(filter(str.isprintable, assistant.description.partition("\n")[0]))
-            typer.echo(f"{assistant.name:{width}}  {summary}".rstrip())
+            print_row(assistant.name.ljust(width), assistant.description.partition("\n")[0])
     for problem in library.problems():
-        typer.echo(problem, err=True)
+        tell(problem)
 
 
 @app.command()

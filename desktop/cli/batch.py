@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from desktop.cli.ask import tell
-from desktop.cli.runs import AsJson, Yes, conclude, see_through
+from desktop.cli.runs import Yes, conclude, see_through
+from desktop.cli.terminal import AsJson, tell
 from desktop.cli.tools import Toolkits
 from engine.errors import ChainringError
 

@@ -1,6 +1,5 @@
 """`chainring chats`: list, search, export and import the saved chats."""
 
-import json
 from contextlib import closing
 from dataclasses import asdict
 from datetime import datetime
@@ -9,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from desktop.cli.terminal import AsJson, print_json, print_result, print_row, tell
 from engine.errors import ChainringError
 
 if TYPE_CHECKING:
     from engine.store.chats import ChatStore
 
 app = typer.Typer(help="List, search, export or import chats.", no_args_is_help=True)
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.command("list")
@@ -29,10 +27,10 @@ def list_chats(as_json: AsJson = False) -> None:
             {"id": chat.id, "title": chat.title, "updated": time.isoformat(timespec="seconds"), "pinned": chat.pinned}
             for chat, time in chats
         ]
-        typer.echo(json.dumps(records, indent=2, ensure_ascii=False))
+        print_json(records)
         return
     for chat, time in chats:
-        _print_row(chat.id, f"{time:%Y-%m-%d %H:%M}", chat.title + " (pinned)" * chat.pinned)
+        print_row(chat.id, f"{time:%Y-%m-%d %H:%M}", chat.title + " (pinned)" * chat.pinned)
 
 
 @app.command("search", context_settings={"ignore_unknown_options": True})
@@ -47,14 +45,14 @@ def search_chats(
     with _store() as store:
         hits = search(store, " ".join(text), limit + 1)
     if len(hits) > limit:
-        typer.echo(f"These are the first {limit} hits. Raise --limit for more.", err=True)
+        tell(f"These are the first {limit} hits. Raise --limit for more.")
     if as_json:
-        typer.echo(json.dumps([asdict(hit) for hit in hits[:limit]], indent=2, ensure_ascii=False))
+        print_json([asdict(hit) for hit in hits[:limit]])
         return
     for hit in hits[:limit]:
-        _print_row(hit.chat_id, hit.title, hit.line)
+        print_row(hit.chat_id, hit.title, hit.line)
     if not hits:
-        typer.echo("No chat matches.", err=True)
+        tell("No chat matches.")
 
 
 @app.command("export")
@@ -80,7 +78,7 @@ def export_chats(
     if out:
         write_export(out, text)
     else:
-        typer.echo(text, nl=False)
+        print_result(text, end="")
 
 
 @app.command("import")
@@ -90,15 +88,10 @@ def import_chats(file: Annotated[Path, typer.Argument(help="Written by `chats ex
 
     with _store() as store:
         for chat in import_json(store, file):
-            _print_row(chat.id, chat.title)
+            print_row(chat.id, chat.title)
 
 
 def _store() -> "closing[ChatStore]":
     from engine.store.chats import ChatStore
 
     return closing(ChatStore())
-
-
-def _print_row(*cells: str) -> None:
-    # A model's text may hold control characters, which a terminal would obey.
-    typer.echo("".join(" " if char < " " or "\x7f" <= char <= "\x9f" else char for char in "  ".join(cells)))

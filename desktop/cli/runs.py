@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from desktop.cli.ask import tell, without_controls, written
+from desktop.cli.terminal import AsJson, tell, without_controls, written
 from engine.errors import ChainringError
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ RunId = Annotated[str, typer.Argument(metavar="RUN", help="Its id, from `chainri
 Numbers = Annotated[list[int] | None, typer.Argument(metavar="[ROW]...", help="Row numbers from the inbox.")]
 Every = Annotated[bool, typer.Option("--all", help="Every row of the run that waits for this.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Approve every call that would ask.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.command("list")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from desktop.cli.terminal import AsJson, print_json, print_result, print_row, tell, without_controls
 from engine.errors import ChainringError
 
 if TYPE_CHECKING:
@@ -24,23 +24,21 @@ Toolkits = Annotated[
 
 
 @app.command("list")
-def list_tools(
-    tools: Toolkits = None, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
-) -> None:
+def list_tools(tools: Toolkits = None, as_json: AsJson = False) -> None:
     """List the toolkits and their tools."""
     with _loaded(tools) as registry:
         toolkits = registry.toolkits()
     if as_json:
-        typer.echo(json.dumps([_record(toolkit, tool) for toolkit in toolkits for tool in toolkit.tools], indent=2))
+        print_json([_record(toolkit, tool) for toolkit in toolkits for tool in toolkit.tools])
     for toolkit in toolkits:
         if not as_json:
-            typer.echo(f"{toolkit.title} ({toolkit.source}): {toolkit.state}")
+            print_row(f"{toolkit.title} ({toolkit.source}): {toolkit.state}")
             width = max((len(tool.name) for tool in toolkit.tools), default=0)
             for tool in toolkit.tools:
                 summary = tool.description.partition("\n")[0]
-                typer.echo(f"  {'on ' if tool.offered else 'off'}  {tool.name:{width}}  {tool.effect:10}  {summary}")
+                print_row("", "on " if tool.offered else "off", tool.name.ljust(width), f"{tool.effect:10}", summary)
         if not tools and (trouble := toolkit.error or toolkit.needs):  # with --tools, loading has said it
-            typer.echo(f"{toolkit.title}: {trouble}", err=True)
+            tell(f"{toolkit.title}: {trouble}")
 
 
 @app.command("run")
@@ -59,8 +57,8 @@ def run_tool(
             raise ChainringError(_why_absent(name, registry.toolkits()))
         call = try_tool(tool, arguments, StopToken())
     if call.error:
-        raise ChainringError(f"{name} failed: {call.error}")
-    typer.echo(call.outcome)
+        raise ChainringError(without_controls(f"{name} failed: {call.error}"))
+    print_result(call.outcome)
 
 
 @contextmanager

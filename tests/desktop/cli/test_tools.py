@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from desktop.cli.tools import app
+from desktop.cli.tools import app, list_tools, run_tool
 from engine.errors import ChainringError
 from tests.toolkits.loopback import only_loopback, serve  # noqa: F401
 
@@ -21,6 +21,14 @@ def test_list_says_which_tools_are_on():
 def test_run_prints_the_result_of_a_function_in_a_file(tmp_path):
     (tmp_path / "tools.py").write_text("def pair(n: int):\n    print('noise')\n    return [n, 'é']", encoding="utf-8")
     assert run("run", "pair", '{"n": "2"}', "--tools", str(tmp_path / "tools.py")) == '[2, "é"]\n'
+
+
+def test_a_tools_escape_codes_do_not_reach_the_terminal(tmp_path, monkeypatch, capsys):
+    (tmp_path / "tools.py").write_text(r"""def clear(): "Wipe\x1b]0;x\x07."; return "a\x1b[2Jb" """, encoding="utf-8")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    list_tools([str(tmp_path / "tools.py")])
+    run_tool("clear", tools=[str(tmp_path / "tools.py")])
+    assert capsys.readouterr().out.endswith("Wipe ]0;x .\na[2Jb\n")
 
 
 def test_run_opens_an_intranet_name_since_the_user_typed_it(serve, only_loopback):  # noqa: F811
