@@ -14,7 +14,7 @@ from engine.stop import StopToken
 if TYPE_CHECKING:
     from engine.models.info import ListedModel
 
-app = typer.Typer(help="List and get models.", no_args_is_help=True)
+app = typer.Typer(help="List, get and check models.", no_args_is_help=True)
 
 
 @app.command("list")
