@@ -24,7 +24,7 @@ LOCK_SECONDS = 0.5  # another process may only be looking at the lock
 CLOSING_SECONDS = 5.0  # for a change that is under way
 WATCH_SECONDS = 0.5  # between looks at whether another process has paused or cancelled the run
 SAME_FAILURES = 10  # in a row, after which the fault is hardly the rows'
-PACE_ROWS = 50
+PACE_ROWS = 200
 
 
 class RunLock:
@@ -70,6 +70,7 @@ class Crew:
         self._thread: threading.Thread | None = None
         self._preparing = StopToken()
         self._is_halted = self._is_wanted = False
+        self._slots = 1
         self._ends: deque[float] = deque(maxlen=PACE_ROWS)
         self._failures: deque[str] = deque(maxlen=SAME_FAILURES)
         self.failure = ""  # kept here too, since it may be the store that failed
@@ -84,7 +85,8 @@ class Crew:
 
     def seconds_for(self, rows: int) -> float | None:
         ends = self._ends.copy()  # from the first row's end, which leaves out loading and reading the shared text
-        return rows * (ends[-1] - ends[0]) / (len(ends) - 1) if len(ends) > 1 else None
+        span = max(len(ends) - 1, 0) // self._slots * self._slots  # rows that are decoded together end together
+        return rows * (ends[-1] - ends[-1 - span]) / span if span else None
 
     def go(self, row_limit: int) -> None:
         with self._changed:
@@ -145,9 +147,10 @@ class Crew:
         chain = self._chain_for(self._run.job)
         with chain.model.taking_turn(Priority.BACKGROUND):
             task = Task(self._run, chain, self._preparing)
+            self._slots = task.info.slots
             hands = [
                 threading.Thread(target=self._guarded, args=(lambda: self._work(task),), name="row", daemon=True)
-                for _ in range(task.info.slots)
+                for _ in range(self._slots)
             ]
             for hand in hands:
                 hand.start()

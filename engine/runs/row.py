@@ -130,9 +130,10 @@ class RowWork:
 
     def _repeated(self, name: str) -> str:
         other = self._repeats.run_that_made(name, self._task.run, self.row)
-        return (
-            f"{REPEAT}, in the run of {time.strftime('%d %b, %H:%M', time.localtime(other.created))}" if other else ""
-        )
+        if not other:
+            return ""
+        began = time.strftime("%d %b, %H:%M", time.localtime(other.created)).lstrip("0")
+        return f"{REPEAT}, in the run of {began}"
 
     def _checkpoint(self) -> None:
         """The chain saves before a change starts and after it ends, so this is where a halt can take effect."""

@@ -232,7 +232,7 @@ class Runs:
         view = Run(run.id, run.title, run.created, run.job, run.path, run.input_columns, RunState.RUNNING, counts)
         if at_work:
             left = min(counts[RowState.QUEUED] + counts[RowState.RUNNING], run.row_limit - view.finished - view.waiting)
-            return replace(view, seconds_left=at_work.seconds_for(max(left, 0)))
+            return replace(view, seconds_left=at_work.seconds_for(max(left, counts[RowState.RUNNING])))
         return replace(view, state=self._state_at_rest(run, view), reason=run.reason or (crew.failure if crew else ""))
 
     def _state_at_rest(self, run: StoredRun, view: Run) -> RunState:

@@ -156,3 +156,19 @@ def test_pieces_that_were_held_back_give_no_speed(office):
     one.model.generate = lambda request, stop: iter([*map(Piece, '{"verdict":"accept"}'), Ending(False, 9)])
     assert one.go() == ["done"]
     assert one.store.branch(one.rows[0].chat_id)[0].timings.tokens_per_second == 0
+
+
+def test_the_first_rows_to_end_together_tell_no_time_left(office):
+    held, over = threading.Semaphore(0), threading.Event()
+
+    def result(row):
+        if "Slow" in row:
+            held.release()
+            over.wait(60)
+        return {"verdict": "accept"}
+
+    one = office(slots=3, result=result).create(*["Quick"] * 3, *["Slow"] * 3)
+    one.runs.start(one.id)
+    assert all(held.acquire(timeout=60) for _ in range(3))
+    assert (one.run.counts["done"], one.run.seconds_left) == (3, None)
+    over.set()
