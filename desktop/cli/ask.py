@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def ask(
     text: Annotated[str, typer.Argument(help="The message, or - to read it from stdin.")],
-    model: Annotated[str | None, typer.Option(help="An Ollama name, a catalogue name or a .gguf file.")] = None,
+    model: Annotated[str | None, typer.Option(help="A name from `models list`, or a .gguf file.")] = None,
     assistant: Annotated[str, typer.Option(metavar="NAME", help="The assistant that answers.")] = "",
     tools: Toolkits = None,
     attach: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Attach a file.")] = None,

@@ -27,7 +27,7 @@ def batch(
     first: Annotated[int | None, typer.Option(min=1, metavar="N", help="Try only the first rows.")] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Also run the failed and cancelled rows again.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Begin anew. A change made before asks first.")] = False,
-    model: Annotated[str, typer.Option(help="An Ollama name, a catalogue name or a .gguf file.")] = "",
+    model: Annotated[str, typer.Option(help="A name from `models list`, or a .gguf file.")] = "",
     assistant: Annotated[str, typer.Option(metavar="NAME", help="The assistant that does the work.")] = "",
     tools: Toolkits = None,
     attach: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Give every row this file.")] = None,

@@ -9,7 +9,7 @@ from desktop.cli.models import ProgressLine
 from engine.models.progress import Progress
 
 
-def check(name: Annotated[str, typer.Argument(help="An Ollama name, a catalogue name or a .gguf file.")]) -> None:
+def check(name: Annotated[str, typer.Argument(help="A name from `models list`, or a .gguf file.")]) -> None:
     """Measure how a model uses tools, and adapt Chainring to it. Takes a few minutes, and resumes if stopped."""
     from engine.check.run import check_model
     from engine.stop import StopToken
