@@ -30,12 +30,19 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
 
         return run
 
+    def on_turns(title: str, action: Callable[[], object], *keys: str) -> Command:
+        """One that means nothing in a chat that has not begun."""
+        return Command(title, in_chat(action), keys, lambda: chat.transcript.turns)
+
     def add_launcher() -> None:
         install_launcher()
         window.toast.tell("Chainring is now in the applications menu.")
 
+    def can_send_away() -> bool:
+        return chat.isVisible() and chat.composer.may_send_away  # never a draft that the user cannot see
+
     def send_away() -> None:
-        if chat.isVisible():  # never a draft that the user cannot see
+        if can_send_away():
             chat.composer.send_away()
 
     def filter_tools() -> None:
@@ -58,7 +65,7 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         Command("Open the &data folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))),
         *([Command("Add to the a&pplications menu", add_launcher)] if HAS_DESKTOP_ENTRIES else []),
         None,
-        Command("&Quit", window.close, ["Ctrl+Q", Keys.Quit]),
+        Command("&Quit", lambda: window.may_quit() and window.close(), ["Ctrl+Q", Keys.Quit]),
     ]
     edit = [
         *edit_commands(),
@@ -71,22 +78,22 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
     conversation = [
         Command("&Write a message", window.show_chat, ["Ctrl+L"]),
         Command("&Attach files…", in_chat(chat.composer.choose_files), [Keys.Open]),
-        Command("Send to the &background", send_away, ["Ctrl+Shift+Return"]),
-        Command("&Stop", chat.escape, ["Esc", "Ctrl+."]),
+        Command("Send to the &background", send_away, ["Ctrl+Shift+Return"], can_send_away),
+        Command("&Stop", chat.escape, ["Esc", "Ctrl+."], lambda: window.replies.live(chat.chat_id)),
         None,
-        Command("&Regenerate", in_chat(chat.regenerate), ["Ctrl+R"]),
-        Command("&Edit the last message", in_chat(chat.edit_last)),
-        Command("Pre&vious version", in_chat(partial(chat.walk, -1)), ["Ctrl+["]),
-        Command("Ne&xt version", in_chat(partial(chat.walk, 1)), ["Ctrl+]"]),
-        Command("W&hat was sent", in_chat(chat.show_sent), ["Ctrl+I"]),
-        Command("Mark or unmark a &good reply", in_chat(chat.teaching.toggle_good), ["Ctrl+D"]),
-        Command("&Correct a call…", in_chat(chat.teaching.correct), ["Ctrl+Shift+D"]),
+        on_turns("&Regenerate", chat.regenerate, "Ctrl+R"),
+        on_turns("&Edit the last message", chat.edit_last),
+        on_turns("Pre&vious version", partial(chat.walk, -1), "Ctrl+["),
+        on_turns("Ne&xt version", partial(chat.walk, 1), "Ctrl+]"),
+        on_turns("W&hat was sent", chat.show_sent, "Ctrl+I"),
+        on_turns("Mark or unmark a &good reply", chat.teaching.toggle_good, "Ctrl+D"),
+        on_turns("&Correct a call…", chat.teaching.correct, "Ctrl+Shift+D"),
         None,
-        Command("Rena&me…", in_chat(lambda: actions.rename(chat.chat_id)), ["F2"]),
-        Command("P&in or unpin", in_chat(lambda: actions.toggle_pin(chat.chat_id)), ["Ctrl+Shift+P"]),
-        Command("Exp&ort…", in_chat(lambda: actions.export(chat.chat_id)), ["Ctrl+Shift+E"]),
-        Command("&Delete", in_chat(lambda: actions.delete(chat.chat_id)), ["Ctrl+Shift+Backspace"]),
-        Command("&Undo delete", actions.undo_delete),
+        on_turns("Rena&me…", lambda: actions.rename(chat.chat_id), "F2"),
+        on_turns("P&in or unpin", lambda: actions.toggle_pin(chat.chat_id), "Ctrl+Shift+P"),
+        on_turns("Exp&ort…", lambda: actions.export(chat.chat_id), "Ctrl+Shift+E"),
+        on_turns("&Delete", lambda: actions.delete(chat.chat_id), "Ctrl+Shift+Backspace"),
+        Command("&Undo delete", actions.undo_delete, applies=actions.can_undo),
         None,
         Command("&Previous chat", partial(chats.step, -1), ["Alt+Up", Keys.PreviousChild]),
         Command("&Next chat", partial(chats.step, 1), ["Alt+Down", Keys.NextChild]),

@@ -13,6 +13,7 @@ class Command(NamedTuple):
     title: str
     run: Callable[[], object]
     keys: Sequence[QKeySequence.StandardKey | str] = ()  # a standard key may have no binding on some platforms
+    applies: Callable[[], object] = lambda: True  # asked as its menu opens
 
 
 def fill_menu_bar(bar: QMenuBar, menus: Mapping[str, Sequence[Command | None]]) -> None:
@@ -26,7 +27,7 @@ def fill_menu(menu: QMenu, commands: Sequence[Command | None]) -> None:
         if command is None:
             menu.addSeparator()
         else:
-            _bind(menu.addAction(command.title), command)
+            _bind(menu, menu.addAction(command.title), command)
 
 
 def edit_commands() -> list[Command | None]:
@@ -46,8 +47,10 @@ def edit_commands() -> list[Command | None]:
     ]
 
 
-def _bind(action: QAction, command: Command) -> None:
+def _bind(menu: QMenu, action: QAction, command: Command) -> None:
     bindings = ([QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key) for key in command.keys)
     distinct = {keys.toString(): keys for binding in bindings for keys in binding}  # a repeat would be ambiguous
     action.setShortcuts(list(distinct.values()))
     action.triggered.connect(lambda: command.run())
+    menu.aboutToShow.connect(lambda: action.setEnabled(bool(command.applies())))
+    menu.aboutToHide.connect(lambda: action.setEnabled(True))  # its key must work once it applies again

@@ -31,6 +31,7 @@ from engine.turn import TurnState
 from toolkits.views import Kind
 
 if TYPE_CHECKING:
+    from desktop.assistants.screen import AssistantsScreen
     from desktop.runs.screen import RunsScreen
     from desktop.tools.screen import ToolsScreen
 
@@ -78,9 +79,9 @@ class MainWindow(QMainWindow):
         if name not in self.screens:
             self.screens[name] = self._builders[name]()
             self.pages.addWidget(self.screens[name])
-        elif name == "Runs" and self.screens[name].isVisible():
-            cast("RunsScreen", self.screens[name]).show_list()
-        self._columns.lend_right(name in ("Tools", "Runs"))  # they need the room
+        elif name in ("Runs", "Tools") and self.screens[name].isVisible():
+            cast("RunsScreen | ToolsScreen", self.screens[name]).show_list()
+        self._columns.lend_right(True)  # the tool panel belongs to the chat
         self.pages.setCurrentWidget(self.screens[name])
         self.screens[name].setFocus()
         self.sidebar.mark_open(screen=name)
@@ -105,6 +106,14 @@ class MainWindow(QMainWindow):
             if toolkit.kind is Kind.BUILTIN and toolkit.source in tools:
                 registry.set_toolkit_on(toolkit.key, True)
         self._add_toolkits([path for path in map(Path, tools) if path.is_absolute()])
+
+    def may_quit(self) -> bool:
+        """Asks first, if an assistant is half written."""
+        screen = cast("AssistantsScreen | None", self.screens.get("Assistants"))
+        if not (screen and screen.has_unsaved_changes):
+            return True
+        self.show_screen("Assistants")
+        return screen.leave_editor()
 
     def check_new_models(self) -> None:
         self.checks.watch(self.header.model_in_use)
@@ -134,6 +143,9 @@ class MainWindow(QMainWindow):
             self.background.monitor.reload()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and not self.may_quit():  # the user's click, not a signal
+            event.ignore()
+            return
         self._columns.save_layout()
         self.hide()
         self.chat.keep_edits()
@@ -150,6 +162,7 @@ class MainWindow(QMainWindow):
         self.header.assistants.manage_requested.connect(lambda: self.show_screen("Assistants"))
         self.header.picker.manage_requested.connect(lambda: self.show_screen("Models"))
         self.header.picker.readiness_checked.connect(self._welcome)
+        self.header.model_missing.connect(self.chat.note_model_missing)
         self._add_checks()
         self.menuBar().clear()
         fill_menu_bar(self.menuBar(), window_menus(self))
@@ -184,7 +197,11 @@ class MainWindow(QMainWindow):
         if paths:
             from desktop.tools.adding import add_toolkits
 
-            add_toolkits(self, self._workspace.tools, paths)
+            add_toolkits(self, self._workspace.tools, paths, self._show_added)
+
+    def _show_added(self, key: str) -> None:
+        if self.tool_panel.isHidden():
+            self._show_toolkit(key)
 
     def _connect(self) -> None:
         self.sidebar.new_chat_requested.connect(self.chat.new_chat)
@@ -206,6 +223,8 @@ class MainWindow(QMainWindow):
         self.header.tools_button.clicked.connect(lambda: toggle(self.tool_panel))
         self.tool_panel.manage_requested.connect(lambda: self.show_screen("Tools"))
         self.tool_panel.toolkit_requested.connect(self._show_toolkit)
+        self.tool_panel.list.tool_requested.connect(self._show_toolkit)
+        self.chat.models_requested.connect(lambda: self.show_screen("Models"))
         self.background.notifier.clicked.connect(lambda: self.summon([]))
         self.closing.connect(self.background.monitor.close)
         self.chat.assistant_found.connect(self.header.show_assistant)
@@ -224,9 +243,9 @@ class MainWindow(QMainWindow):
         theme.apply(load_settings())
         self.header.picker.refresh()
 
-    def _show_toolkit(self, key: str) -> None:
+    def _show_toolkit(self, key: str, tool: str = "") -> None:
         self.show_screen("Tools")
-        cast("ToolsScreen", self.screens["Tools"]).show_toolkit(key)
+        cast("ToolsScreen", self.screens["Tools"]).show_toolkit(key, tool)
 
     def _chat_with(self, assistant: str) -> None:
         self.chat.new_chat()
@@ -238,6 +257,7 @@ class MainWindow(QMainWindow):
         screen = AssistantsScreen(self._workspace)
         screen.assistants_changed.connect(self.header.refresh_assistant)
         screen.chat_requested.connect(self._chat_with)
+        screen.toolkit_requested.connect(self._show_toolkit)
         return screen
 
     def _tools_screen(self) -> QWidget:
@@ -253,7 +273,8 @@ class MainWindow(QMainWindow):
         screen = ModelsScreen(self.checks)
         screen.models_changed.connect(self.header.picker.refresh)
         screen.model_chosen.connect(self.header.picker.refresh)
-        screen.model_chosen.connect(self.show_chat)
+        # A download can end when the user is busy on another screen.
+        screen.model_chosen.connect(lambda: self.show_chat() if screen.isVisible() else None)
         self.header.picker.model_changed.connect(screen.refresh)
         return screen
 

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, Q
 from desktop.assistants.tool_chooser import ToolChooser
 from desktop.settings.fields import Choice, Number
 from desktop.widgets import STRETCH, Card, Label, Switch, column, plain_tooltip, row
+from desktop.widgets.field import Field
 from engine.assistants import GENERAL, Assistant
 from engine.assistants.assistant import LONGEST_NAME, SETTING_RANGES, slug
 from engine.settings import Settings
 from toolkits.views import ToolkitView
 
-_SETTINGS = {"temperature": ("Temperature", 0.1), "top_p": ("Top P", 0.05), "context_length": ("Context length", 1024)}
+_SETTINGS = {"context_length": ("Context length", 1024), "temperature": ("Temperature", 0.1), "top_p": ("Top P", 0.05)}
 
 
 class AssistantEditor(QWidget):
@@ -38,7 +39,7 @@ class AssistantEditor(QWidget):
         self.model.setEditable(True)
         self.model.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         if typed := self.model.lineEdit():
-            typed.setPlaceholderText("The model in use")
+            typed.setPlaceholderText("The model chosen above the chat")
         self.model.setCurrentText(assistant.model)
         self.settings = {key: self._setting(key, getattr(usual, key)) for key in _SETTINGS}
         self._lay_out()
@@ -97,12 +98,11 @@ class AssistantEditor(QWidget):
         return own, number
 
     def _lay_out(self) -> None:
-        layout = column(spacing=6)
+        layout = column(spacing=12)
 
         def add(title: str, hint: str, field: QWidget) -> None:
             field.setAccessibleName(title)
-            hints = [Label(hint, "caption", wrap=True)] if hint else []
-            layout.addLayout(column(Label(title, "heading"), *hints, field, 10, spacing=5))
+            layout.addWidget(Field(title, hint, field))
 
         add("Name", "", self.name)
         add("Description", "", self.description)
@@ -110,11 +110,19 @@ class AssistantEditor(QWidget):
         everything = row(Label("Every tool that is on"), STRETCH, self.all_tools)
         add("Tools", "A tool that is off stays off, and one that asks still asks.", Card(everything, self.tools))
         if self.helpers:
-            add("Assistants it can ask", "Each works apart, with its own tools.", Card(*self.helpers.values()))
+            add(
+                "Assistants it can ask",
+                "It can hand them a task. Each works on it alone, with its own tools.",
+                Card(*self.helpers.values()),
+            )
         numbers = row(spacing=16)
         for own, number in self.settings.values():
             number.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             numbers.addLayout(column(own, number, spacing=6), 1)
         self.model.setAccessibleName("Model")
-        add("Model and settings", "What is not ticked follows Settings.", Card(self.model, numbers, spacing=14))
+        add(
+            "Model and settings",
+            "Tick a setting to give it a value of its own. The others follow Settings.",
+            Card(self.model, numbers, spacing=14),
+        )
         self.setLayout(layout)

@@ -15,6 +15,7 @@ class Need:
     problem: str
     remedy: str
     toolkit_off: str = ""  # the key of a toolkit that only has to be switched on
+    toolkit_page: str = ""  # the key of a toolkit on whose page it can be mended
 
     def __str__(self) -> str:
         return f"{self.problem} {self.remedy}".strip()
@@ -44,11 +45,11 @@ def _obstacle(view: ToolkitView, lacking: list[str]) -> Need | None:
         case State.OFFLINE:
             return Need(f"{view.title} needs the network.", "Switch Offline off.")
         case State.NEEDS_SETUP:
-            return Need(f"{view.title} is not set up.", view.needs)
+            return Need(f"{view.title} is not set up.", view.needs, toolkit_page=view.key)
         case State.FAILED:
-            return Need(f"{view.title} did not load.", view.error.summary if view.error else "")
+            return Need(f"{view.title} did not load.", view.error.summary if view.error else "", toolkit_page=view.key)
         case State.READY if lacking:
-            return Need(f"Off in {view.title}: {listed(lacking)}.", "See the tool panel.")
+            return Need(f"Off in {view.title}: {listed(lacking)}.", "See the tool panel.", toolkit_page=view.key)
         case _:
             return None
 

@@ -15,6 +15,7 @@ class AssistantRow(Card):
     chat_requested = Signal(str)
     edit_requested = Signal(str)
     switch_on_requested = Signal(str)  # a toolkit's key
+    toolkit_requested = Signal(str)
 
     def __init__(self, assistant: Assistant, actions: Mapping[str, Callable[[], object]]) -> None:
         super().__init__(margins=(16, 12, 12, 10), spacing=4)
@@ -46,15 +47,20 @@ class AssistantRow(Card):
         clear(self._needs)
         for need in needs:
             if need.toolkit_off:
-                switch_on = Button("Switch on", "link", partial(self.switch_on_requested.emit, need.toolkit_off))
-                switch_on.setAccessibleDescription(need.problem)
-                self._needs.addLayout(row(Label(need.problem, "warning"), switch_on, STRETCH, spacing=4))
+                self._offer(need, "Switch on", partial(self.switch_on_requested.emit, need.toolkit_off))
+            elif need.toolkit_page:
+                self._offer(need, "Open", partial(self.toolkit_requested.emit, need.toolkit_page))
             else:
                 self._needs.addLayout(row(Label(str(need), "warning", wrap=True), margins=(0, 3, 0, 3)))
+
+    def _offer(self, need: Need, title: str, mend: Callable[[], object]) -> None:
+        link = Button(title, "link", mend)
+        link.setAccessibleDescription(need.problem)
+        self._needs.addLayout(row(ElidedLabel(need.problem, "warning"), link, STRETCH, spacing=4))
 
 
 def _equipment(assistant: Assistant) -> str:
     tools = listed([*(assistant.toolkits or ()), *(assistant.tools or ())]) or "No tools"
     parts = ["Every tool that is on" if assistant.uses_all_tools else tools, assistant.model]
-    parts += [f"Asks {listed(assistant.assistants)}"] if assistant.assistants else []
+    parts += [f"Can ask {listed(assistant.assistants)}"] if assistant.assistants else []
     return "  ·  ".join(filter(None, parts))

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QScrollArea, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from desktop.assistants.editor import AssistantEditor
 from desktop.assistants.row import AssistantRow
-from desktop.widgets import STRETCH, Button, Screen, clear, column, confirm, row, run_task
-from desktop.widgets.layouts import discard
+from desktop.widgets import STRETCH, Button, IconButton, Screen, clear, column, confirm, row, run_task
+from desktop.widgets.frames import reveal
+from desktop.widgets.layouts import discard, order_tabs
 from desktop.workspace import Workspace
 from engine.assistants import GENERAL, Assistant
 from engine.assistants.assistant import slug
@@ -25,6 +27,7 @@ _FILES = "Assistants (*.toml)"
 class AssistantsScreen(Screen):
     assistants_changed = Signal()
     chat_requested = Signal(str)
+    toolkit_requested = Signal(str)
     _tools_changed = Signal()  # from any thread
 
     def __init__(self, workspace: Workspace) -> None:
@@ -38,12 +41,13 @@ class AssistantsScreen(Screen):
         self._list_holder.setLayout(self._list)
         self.body.addWidget(self._list_holder)
         self._list_buttons = [Button("Import…", on_click=self._import), Button("New assistant", "primary", self._new)]
-        self._form_buttons = [Button("Cancel", on_click=self._cancel), Button("Save", "primary", self._save)]
-        for button in (*self._list_buttons, *self._form_buttons):
+        for button in self._list_buttons:
             self.header.addWidget(button)
-        self._foot = QWidget()  # the form is longer than most windows
-        self._foot.setLayout(row(STRETCH, Button("Save", "primary", self._save)))
-        self.body.addWidget(self._foot)
+        self._back = IconButton("chevron-left", "Back", on_click=self.leave_editor)
+        self.header.insertWidget(0, self._back)
+        self._foot = self.add_foot(
+            row(STRETCH, Button("Cancel", on_click=self.leave_editor), Button("Save", "primary", self._save))
+        )
         QShortcut(QKeySequence(QKeySequence.StandardKey.Save), self).activated.connect(self._save)
         self._tools_changed.connect(self._show_needs)
         self._show_editor(None)
@@ -60,6 +64,7 @@ class AssistantsScreen(Screen):
                 card.chat_requested.connect(self.chat_requested)
                 card.edit_requested.connect(self.edit)
                 card.switch_on_requested.connect(self._switch_on)
+                card.toolkit_requested.connect(self.toolkit_requested)
                 self.rows[assistant.name] = card
                 self._list.addWidget(card)
             if problems := self._library.problems():
@@ -69,6 +74,18 @@ class AssistantsScreen(Screen):
     def edit(self, name: str) -> None:
         with self._reporting():
             self._open(self._library.get(name), stored=True)
+
+    @property
+    def has_unsaved_changes(self) -> bool:
+        return bool(self.editor and self.editor.is_changed)
+
+    def leave_editor(self) -> bool:
+        """False if the user would rather keep their changes."""
+        question = "Discard your changes?", "This assistant has not been saved.", "Discard"
+        if self.has_unsaved_changes and not confirm(self, *question, danger=True, cancel="Keep editing"):
+            return False
+        self._show_editor(None)
+        return True
 
     def showEvent(self, event: QShowEvent) -> None:
         self._unsubscribe = self._unsubscribe or self._tools.subscribe(self._tools_changed.emit)
@@ -98,34 +115,35 @@ class AssistantsScreen(Screen):
         run_task(editor, lambda stop, report: _usable_models(stop), editor.offer_models)
 
     def _show_editor(self, editor: AssistantEditor | None) -> None:
+        self.setFocus()  # or it would pass from the form to New chat
         if self.editor:
             discard(self.editor)
         self.editor = editor
         self.banner.hide()
         for widget in (self._list_holder, self.subtitle, *self._list_buttons):
             widget.setVisible(editor is None)
-        for widget in (self._foot, *self._form_buttons):
+        for widget in (self._foot, self._back):
             widget.setVisible(editor is not None)
         self.title.setText("Assistants" if editor is None else "Edit assistant" if self._editing else "New assistant")
         if editor:
             self.body.insertWidget(0, editor)
-        for scroll in self.findChildren(QScrollArea):
-            scroll.verticalScrollBar().setValue(0)
+            order_tabs(self)
+        self.scroll_area.verticalScrollBar().setValue(0)
 
     def _save(self) -> None:
-        if self.editor:
-            with self._changing():
-                self._library.save(self.editor.edited(), replacing=self._editing)
-                self._show_editor(None)
-
-    def _cancel(self) -> None:
-        changed = self.editor and self.editor.is_changed
-        if not changed or confirm(self, "Discard your changes?", "They have not been saved.", "Discard", danger=True):
+        if not self.editor:
+            return
+        saved = ""
+        with self._changing():
+            saved = self._library.save(self.editor.edited(), replacing=self._editing).name
             self._show_editor(None)
+        if card := self.rows.get(saved):
+            card.buttons["Chat"].setFocus()
+            reveal(card)
 
     def _duplicate(self, assistant: Assistant) -> None:
-        with self._changing():
-            self._open(self._library.duplicate(assistant.name), stored=True)
+        with self._reporting():
+            self._open(self._library.under_free_name(assistant), stored=False)
 
     def _delete(self, assistant: Assistant) -> None:
         verb = "Reset" if assistant.is_named(GENERAL) else "Delete"
@@ -144,7 +162,7 @@ class AssistantsScreen(Screen):
         if path := QFileDialog.getSaveFileName(self, "Export the assistant", f"{slug(assistant.name)}.toml", _FILES)[0]:
             with self._reporting():
                 self._library.export_file(assistant.name, path)
-                self.banner.show_message(f"Saved {path}.", "accent")
+                self.banner.show_message(f"Exported to {Path(path).name}.", "accent")
 
     def _switch_on(self, key: str) -> None:
         with self._reporting():

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
+from desktop.tool_panel.rows import own_first
 from desktop.widgets import SearchField, column, plain_tooltip
 from engine.assistants import Assistant
 from engine.assistants.assistant import slug
@@ -42,7 +43,7 @@ class ToolChooser(QWidget):
 
     def _fill(self, assistant: Assistant, toolkits: Sequence[ToolkitView]) -> None:
         titles, names = {slug(title): title for title in assistant.toolkits or ()}, set(assistant.tools or ())
-        for view in toolkits:
+        for view in own_first(toolkits):
             whole = titles.pop(slug(view.title), None) is not None
             some = any(tool.name in names for tool in view.tools)
             note = view.description if view.state is State.READY else view.state.capitalize()

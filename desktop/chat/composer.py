@@ -77,7 +77,7 @@ class Composer(Card):
             self._submit()
 
     def send_away(self) -> None:
-        if self._may_send_away:
+        if self.may_send_away:
             self._hand_over(self.sent_away)
 
     def stop(self) -> None:
@@ -104,11 +104,11 @@ class Composer(Card):
         self.tray.add(local_paths(event.mimeData()))
 
     @property
-    def _may_send_away(self) -> bool:
+    def may_send_away(self) -> bool:
         return not (self._busy or self.tray.is_reading or self.edit.document().isEmpty())
 
     def _offer_background(self) -> None:
-        self._away.setVisible(self._may_send_away)
+        self._away.setVisible(self.may_send_away)
 
     def _keep_unsent(self) -> None:
         self._send_when_stopped = self._send_when_read = False

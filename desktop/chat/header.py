@@ -12,10 +12,12 @@ from engine.settings import DEFAULT_MODEL, load_settings
 
 class Header(Surface):
     assistant_shown = Signal(str)
+    model_missing = Signal(bool)  # whether the next message would find no model
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
+        self._ready = True  # until the picker has looked
         self.sidebar_button = IconButton("panel-left", "Show or hide the chats")
         self.tools_button = IconButton("panel-right", "Show or hide the tools")
         self._controls = row(self.sidebar_button, STRETCH, self.tools_button, spacing=6, margins=(14, 9, 14, 9))
@@ -36,7 +38,7 @@ class Header(Surface):
         self.elsewhere = Label("Another machine", "badge")
         self.elsewhere.setProperty("urgent", True)
         self.picker.model_changed.connect(self._show_model)
-        self.picker.readiness_checked.connect(self._show_model)  # the server's address may have changed
+        self.picker.readiness_checked.connect(self._note_readiness)
         self._controls.insertWidget(2, OfflineSwitch(self._workspace.tools))
         pickers = row(self.assistants, self.picker, self._own_model, spacing=4)
         pickers.addWidget(self.elsewhere, alignment=Qt.AlignmentFlag.AlignVCenter)
@@ -61,6 +63,10 @@ class Header(Surface):
     def refresh_assistant(self) -> None:
         self.show_assistant(self.assistants.current())
 
+    def _note_readiness(self, ready: bool) -> None:
+        self._ready = ready
+        self._show_model()  # the server's address may have changed too
+
     def _show_model(self) -> None:
         """An assistant with a model of its own shows that in the place of the model menu."""
         from engine.models.locate import display_name, other_machine
@@ -71,6 +77,7 @@ class Header(Surface):
         self._own_model.setText(display_name(own) if own else "")
         self._own_model.setVisible(bool(own))
         self.picker.setHidden(bool(own))
+        self.model_missing.emit(not (own or self._ready))
         host = other_machine(self.model_in_use())
         warning = f"This model runs on {host}. Your messages, attachments and tool results are sent there."
         self.elsewhere.setToolTip(plain_tooltip(warning))

@@ -13,25 +13,25 @@ from desktop.chat.drafts import Drafts
 from desktop.chat.find_bar import FindBar
 from desktop.chat.read_ahead import ReadAhead
 from desktop.chat.reader import ChatReader
+from desktop.chat.welcome import CHOOSE_MODEL, NO_MODEL, Welcome
 from desktop.replies import Replies
 from desktop.tool_panel.offered import offered_tools
 from desktop.transcript.teaching import Teaching
 from desktop.transcript.view import Transcript
-from desktop.widgets import Banner, EmptyState, Surface, column
+from desktop.widgets import Banner, Surface, column
 from desktop.widgets.frames import centered
 from desktop.workspace import Workspace
 from engine.errors import ChainringError
 from engine.store.chats import Draft
 from engine.store.search import Hit
 from engine.store.words import match_spans
-from engine.turn import Attachment, Call, Timings, Turn, new_id
-
-WELCOME = "What shall we work on?", "Ask anything, or give a task for your tools, such as “What is 4817 times 263?”"
+from engine.turn import Attachment, Call, Timings, Turn, TurnState, new_id
 
 
 class ChatPage(Surface):
     opened = Signal(str)  # the chat's id
     assistant_found = Signal(str)  # the one that gave the opened chat's last reply
+    models_requested = Signal()
     task_given = Signal(str, object)  # the new chat's id, and a Draft that needs no chat and can become a run
     reply_left = Signal(str)  # the id of a chat whose reply goes on in the background
     row_decided = Signal(object, bool, object, bool)  # as ApprovalCard.decided, for a call that belongs to a run
@@ -42,7 +42,8 @@ class ChatPage(Surface):
         self._workspace, self._replies, self.assistant = workspace, replies, assistant
         store, tools = workspace.store, workspace.tools
         self._new_id = new_id()  # of the chat that the next first message starts
-        self._just_opened = False
+        self._just_opened = self._model_missing = False
+        self.welcome = Welcome(self.models_requested.emit)
         self.drafts, self.find_bar, self.banner = Drafts(store, self), FindBar(), Banner()
         self.transcript = Transcript(lambda name: offered_tools(tools).get(name), self._versions)
         self.composer = Composer(lambda: offered_tools(tools), lambda path, stop: workspace.read_attachment(path, stop))
@@ -56,7 +57,7 @@ class ChatPage(Surface):
         )
         self.read_ahead = ReadAhead(self.composer, workspace, replies, lambda: (self.chat_id, assistant()))
         self._views = QStackedLayout()
-        self._views.addWidget(EmptyState(*WELCOME, icon="ring"))
+        self._views.addWidget(self.welcome)
         self._views.addWidget(self.transcript)
         foot = QWidget()
         foot.setLayout(column(self.banner, self.composer))
@@ -148,6 +149,12 @@ class ChatPage(Surface):
 
         if turns := self.transcript.turns:
             SentDialog(self, partial(self._workspace.what_was_sent, self.chat_id, (turn or turns[-1]).id)).open()
+
+    def note_model_missing(self, missing: bool) -> None:
+        if self._model_missing and not missing and self.banner.label.text() == NO_MODEL:
+            self.banner.hide()
+        self._model_missing = missing
+        self.welcome.ask_for_model(missing)
 
     def give_back(self, chat_id: str, reason: str, unsent: Draft) -> None:
         self.banner.show_message(reason)
@@ -267,6 +274,8 @@ class ChatPage(Surface):
     def _end_reply(self, chat_id: str, turn: Turn) -> None:
         if chat_id == self.chat_id:
             self.composer.set_busy(False)
+            if turn.state is TurnState.FAILED and self._model_missing:
+                self.banner.show_message(NO_MODEL, "warning", {CHOOSE_MODEL: self.models_requested.emit})
 
 
 def _both(first: Draft, second: Draft) -> Draft:

@@ -16,7 +16,7 @@ from engine.errors import ChainringError
 from engine.paths import home
 from engine.settings import CONTEXT_LENGTHS, Settings, load_settings, update_settings
 
-_THEMES = {"Follow the system": "system", "Light": "light", "Dark": "dark"}
+_THEMES = {"System": "system", "Light": "light", "Dark": "dark"}
 _TEXT_SIZES = {f"{percent}%": percent / 100 for percent in (80, 90, 100, 110, 125, 150, 175, 200)}
 _MODEL_SETTINGS = ("context_length", "temperature", "top_p")
 _CLOUD_WARNING = (
@@ -101,10 +101,10 @@ class SettingsScreen(Screen):
             field.setAccessibleDescription(hint)
             words = column(Label(name), *([Label(hint, "caption", wrap=True)] if hint else []), spacing=2)
             line = row(words, field, spacing=24)
-            line.setStretch(0, 2)
+            line.setStretch(0, 3)
             if not isinstance(field, Switch):
                 field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-                line.setStretch(1, 1)
+                line.setStretch(1, 2)
             if card.body.count():
                 card.body.addWidget(Divider())
             card.body.addLayout(line)

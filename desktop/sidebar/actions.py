@@ -68,6 +68,9 @@ class ChatActions(QObject):
             self._erasing.start()
             self._run(lambda: self._store.set_deleted(chat_id, True), done)
 
+    def can_undo(self) -> bool:
+        return bool(self._undoable)
+
     def undo_delete(self) -> None:
         def done(_: None) -> None:
             self._undoable = [other for other in self._undoable if other.id != chat.id]

@@ -108,6 +108,5 @@ class ToolDelegate(QStyledItemDelegate):
         room = line.adjusted(0, 0, -QFontMetrics(small).horizontalAdvance(row.mark) - 9, 0)
         width = paint_text(painter, room, tool.name, theme.font("code", mono=True), "text" if tool.offered else "muted")
         paint_text(painter, line.adjusted(width + 8, 0, 0, 0), row.mark, small, "warning")
-        summary = (tool.note or tool.description).partition("\n")[0]
-        paint_text(painter, line.translated(0, line.height() - 1), summary, small, "muted")
+        paint_text(painter, line.translated(0, line.height() - 1), row.summary, small, "muted")
         paint_switch(painter, switch_box(box), row.on, row.toolkit.state is State.READY)

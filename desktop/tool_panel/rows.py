@@ -61,6 +61,12 @@ class ToolRow:
         return _MARKS.get(self.tool.permission, "")
 
     @property
+    def summary(self) -> str:
+        """What it does, unless something holds it back."""
+        held_back = self.toolkit.state is State.READY and self.on and not self.tool.offered
+        return (self.tool.note if held_back else self.tool.description).partition("\n")[0]
+
+    @property
     def label(self) -> str:
         return ", ".join(filter(None, (self.tool.name, self.mark, "pinned" if self.tool.pinned else "")))
 
@@ -81,6 +87,10 @@ class ProblemRow:
 
 
 Row = ToolkitRow | ToolRow | ProblemRow
+
+
+def own_first(toolkits: Iterable[ToolkitView]) -> list[ToolkitView]:
+    return sorted(toolkits, key=lambda toolkit: not toolkit.removable)
 
 
 def panel_rows(toolkits: Iterable[ToolkitView], unfolded: Collection[str], query: str) -> Iterator[Row]:

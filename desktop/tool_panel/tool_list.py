@@ -8,7 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QListView, QMenu
 
 from desktop.tool_panel.model import INDENT, ToolDelegate, ToolListModel, pin_box, switch_box
-from desktop.tool_panel.rows import ProblemRow, Row, ToolkitRow, ToolRow, panel_rows
+from desktop.tool_panel.rows import ProblemRow, Row, ToolkitRow, ToolRow, own_first, panel_rows
 from engine.errors import ChainringError
 from toolkits.registry import ToolRegistry
 from toolkits.views import Permission, State, ToolkitView
@@ -17,10 +17,11 @@ UNFOLDED_AT_FIRST = 8  # tools in all; more would push the other toolkits' switc
 
 
 class ToolList(QListView):
-    """Space works the switch, Enter and the side arrows fold, P pins."""
+    """Space works the switch, Enter opens, the side arrows fold, P pins."""
 
     refused = Signal(str)
     toolkit_requested = Signal(str)
+    tool_requested = Signal(str, str)  # its toolkit's key, and its name
 
     def __init__(self, registry: ToolRegistry) -> None:
         super().__init__()
@@ -33,6 +34,7 @@ class ToolList(QListView):
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setWordWrap(True)  # or a problem keeps the height that it had at another width
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
@@ -42,7 +44,7 @@ class ToolList(QListView):
         self.scrollToTop()
 
     def refresh(self) -> None:
-        toolkits = sorted(self._registry.toolkits(), key=lambda toolkit: not toolkit.removable)  # the user's own first
+        toolkits = own_first(self._registry.toolkits())
         at_first = self._open_at_first(toolkits)
         unfolded = {toolkit.key for toolkit in toolkits if self._unfolded.get(toolkit.key, toolkit.key in at_first)}
         current, position = self._current(), self.verticalScrollBar().value()
@@ -91,14 +93,11 @@ class ToolList(QListView):
         if isinstance(row, ToolkitRow):
             menu.addAction("Reload", lambda: self._reload(row))
         else:
-            menu.addAction("Unpin" if row.tool.pinned else "Pin: offer with every message", lambda: self._pin(row))
+            menu.addAction("Unpin" if row.tool.pinned else "Pin: offer it with every message", lambda: self._pin(row))
             if row.tool.permission is not Permission.ASK:
                 ask_again = partial(self._registry.set_permission, row.toolkit.key, row.tool.name, Permission.ASK)
-                menu.addAction("Ask before it runs", lambda: self._change(ask_again))
-        menu.addAction(
-            "Manage its toolkit" if isinstance(row, ToolRow) else "Manage",
-            lambda: self.toolkit_requested.emit(row.toolkit.key),
-        )
+                menu.addAction("Ask every time", lambda: self._change(ask_again))
+        menu.addAction("Manage", lambda: self._manage(row))
         menu.popup(event.globalPos())
 
     def _open_at_first(self, toolkits: list[ToolkitView]) -> set[str]:
@@ -121,7 +120,13 @@ class ToolList(QListView):
     def _open(self, row: Row) -> None:
         if isinstance(row, ToolkitRow):
             self._fold(row, not row.is_open)
-        elif isinstance(row, ProblemRow):
+        else:
+            self._manage(row)
+
+    def _manage(self, row: Row) -> None:
+        if isinstance(row, ToolRow):
+            self.tool_requested.emit(*row.key)
+        else:
             self.toolkit_requested.emit(row.toolkit.key)
 
     def _fold(self, row: ToolkitRow, is_open: bool) -> None:

@@ -65,6 +65,6 @@ class ToolPanel(Surface):
 
     def _describe(self) -> None:
         count = len(offered_tools(self._registry))
-        self.search.setPlaceholderText(f"Filter {count:,} enabled tools" if count > 1 else "Filter tools")
+        self.search.setPlaceholderText(f"Filter tools ({count:,} on)")
         self._empty.setText("No tool matches." if self.search.text() else "There are no tools yet.")
         self._empty.setVisible(not self.list.tools.rows)

@@ -1,4 +1,4 @@
-"""The manager's list: the tool panel's, with one row chosen."""
+"""The Tools screen's list: the tool panel's, with one row chosen."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeyEvent
@@ -16,6 +16,7 @@ class ToolChooser(ToolList):
     def mark(self, key: RowKey) -> None:
         self.tools.selected = key
         self._make_current(key)
+        self.scrollTo(self.currentIndex())
         self.viewport().update()
 
     def unfold(self, key: str) -> None:

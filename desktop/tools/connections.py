@@ -1,5 +1,6 @@
 """The log of the connections that Chainring made."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from PySide6.QtCore import QTimer
@@ -7,14 +8,14 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from desktop.tools.offline import LIMITS, PROMISE
-from desktop.widgets import STRETCH, Banner, Button, Card, Label, Switch, column, row, run_task
+from desktop.widgets import STRETCH, Banner, Button, Card, IconButton, Label, Switch, column, row, run_task
 from engine.network import Connection, clear_connection_log, connection_log
 
 REFRESH_MILLISECONDS = 2000
 
 
 class ConnectionsPage(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, go_back: Callable[[], object]) -> None:
         super().__init__()
         self._connections: list[Connection] = []
         self.banner, self.table = Banner(), QTreeWidget()
@@ -28,12 +29,13 @@ class ConnectionsPage(QWidget):
         self.model_server.toggled.connect(self._fill)
         self._timer = QTimer(self, interval=REFRESH_MILLISECONDS)
         self._timer.timeout.connect(self._read)
-        heading = row(Label("Connections", "heading"), STRETCH, Button("Clear the log", "link", self._clear))
+        back = IconButton("chevron-left", "Back", on_click=go_back)
+        heading = row(back, Label("Connection log", "title"), STRETCH, Button("Clear the log", on_click=self._clear))
         honest = Card(Label(f"{LIMITS} Their connections are not in this log.", wrap=True), tone="warning", margins=14)
         choice = row(self.model_server, Label("Show the model server"), STRETCH)
         promise = Label(PROMISE, "muted", wrap=True)
         self.setLayout(
-            column(self.banner, heading, promise, honest, choice, self.table, spacing=10, margins=(4, 0, 14, 0))
+            column(heading, promise, self.banner, honest, choice, self.table, spacing=10, margins=(4, 0, 14, 0))
         )
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -1,4 +1,4 @@
-"""Pieces that the manager's pages and dialogs share."""
+"""Pieces that the pages and dialogs of the Tools screen share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -63,7 +63,7 @@ def choose_folder(parent: QWidget, title: str) -> Path | None:
 
 
 class Page(QScrollArea):
-    """The manager's right side. Add content to `body`."""
+    """The right side of the Tools screen. Add content to `body`."""
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
@@ -110,8 +110,10 @@ class EnvironmentField(QWidget):
 
     def __init__(self, python: str) -> None:
         super().__init__()
-        self.path = QLineEdit(python, placeholderText="Automatic, from the file's script metadata")
-        hint = "Or an interpreter or environment of your own. Nothing is installed in it."
+        self.path = QLineEdit(python, placeholderText="Automatic")
+        hint = (
+            "Automatic installs the packages that the file lists. Nothing is installed in an environment of your own."
+        )
         self.setLayout(
             labelled("Python environment", group(row(self.path, Button("Choose…", on_click=self._browse))), hint)
         )

@@ -1,8 +1,8 @@
-"""The toolkit manager: the list of toolkits and tools, beside the page of the one that is chosen."""
+"""The Tools screen: the list of toolkits and tools, beside the page of the one that is chosen."""
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
@@ -10,7 +10,7 @@ from desktop.tools.adding import NewToolkitDialog, add_toolkits, choose_files
 from desktop.tools.chooser import RowKey, ToolChooser
 from desktop.tools.connections import ConnectionsPage
 from desktop.tools.editor import open_in_editor
-from desktop.tools.parts import attempt, choose_folder, counted, group
+from desktop.tools.parts import attempt, choose_folder, group
 from desktop.tools.server_dialog import ServerDialog
 from desktop.tools.tool_page import ToolPage
 from desktop.tools.toolkit_page import ToolkitPage
@@ -28,34 +28,38 @@ class ToolsScreen(Surface):
         self.setAccessibleName("Tools")
         self._registry, self._store = registry, store
         self._open: dict[RowKey, ToolkitPage | ToolPage] = {}
-        self.banner, self.search, self.list = Banner(), SearchField("Search tools"), ToolChooser(registry)
+        self.banner, self.search, self.list = Banner(), SearchField("Filter tools"), ToolChooser(registry)
         self._no_match = Label("No tool matches.", "caption")
         self._no_match.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self.list.setLayout(column(16, self._no_match, STRETCH))
-        self.pages, self.connections = QStackedWidget(), ConnectionsPage()
+        self.pages, self.connections = QStackedWidget(), ConnectionsPage(self.show_list)
         self.pages.addWidget(self._welcome())
         self._lay_out()
-        self.setFocusProxy(self.search)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self.list.setFocus)
         self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.list.chosen.connect(self._choose)
         self.list.toolkit_requested.connect(self.show_toolkit)
+        self.list.tool_requested.connect(self.show_toolkit)
         self.list.refused.connect(self.banner.show_message)
         self._watcher = RegistryWatcher(self, registry)
         self._watcher.changed.connect(self._refresh_if_visible)
 
-    def show_toolkit(self, key: str) -> None:
-        self.show_connections(False)
+    def show_toolkit(self, key: str, tool: str = "") -> None:
+        """Its page, or that of one of its tools."""
+        self.show_list()
         self.search.clear()
         self.list.unfold(key)
         self._refresh()
-        self._choose((key,))
+        self._choose((key, tool) if tool else (key,))
+
+    def show_list(self) -> None:
+        self.show_connections(False)
 
     def show_connections(self, shown: bool = True) -> None:
-        self._toolkits.setVisible(not shown)
-        self.connections.setVisible(shown)
-        self._log.setText("Back to the tools" if shown else "Connection log")
+        self._views.setCurrentIndex(int(shown))
+        self.setFocusProxy(self.connections.table if shown else self.search)
+        self.setFocus()
 
     def shutdown(self) -> None:
         """Stop following the registry, and end any trial or sign-in."""
@@ -77,21 +81,22 @@ class ToolsScreen(Surface):
         menu.addAction("MCP server…", self._add_server)
         menu.addSeparator()
         menu.addAction("New toolkit…", self._create)
-        add.clicked.connect(lambda: menu.popup(add.mapToGlobal(add.rect().bottomLeft())))
-        self._log = Button("", "link", lambda: self.show_connections(self.connections.isHidden()))
-        header = row(Label("Tools", "title"), STRETCH, self._log, add, margins=(4, 0, 14, 0))
+        add.clicked.connect(  # under its right end, so that it stays within the window
+            lambda: menu.popup(add.mapToGlobal(QPoint(add.width() - menu.sizeHint().width(), add.height() + 4)))
+        )
+        log = Button("Connection log", "link", self.show_connections)
+        header = row(Label("Tools", "title"), STRETCH, log, add, margins=(4, 0, 14, 0))
         chooser = group(self.search, self.list)
         chooser.setMinimumWidth(220)
         chooser.setMaximumWidth(340)
         body = row(chooser, self.pages, spacing=24)
         body.setStretch(0, 2)
         body.setStretch(1, 3)
-        self._toolkits = group(body)
-        layout = column(header, self.banner, spacing=16, margins=(24, 24, 10, 8))
-        layout.addWidget(self._toolkits, 1)
-        layout.addWidget(self.connections, 1)
-        self.setLayout(layout)
-        self.show_connections(False)
+        self._views = QStackedWidget()
+        self._views.addWidget(group(header, self.banner, body, spacing=16))
+        self._views.addWidget(self.connections)
+        self.setLayout(column(self._views, margins=(28, 28, 18, 8)))
+        self.setFocusProxy(self.search)
 
     def _welcome(self) -> EmptyState:
         hint = "Choose a toolkit to set it up, or a tool to try it. Any Python file's functions can be tools too."
@@ -109,8 +114,6 @@ class ToolsScreen(Surface):
     def _refresh(self) -> None:
         self.list.refresh()
         self._no_match.setVisible(bool(self.search.text()) and not self.list.tools.rows)
-        count = sum(len(toolkit.tools) for toolkit in self._registry.toolkits())
-        self.search.setPlaceholderText(f"Search {counted(count, 'tool')}")
         for key, page in tuple(self._open.items()):
             toolkit = self._registry.toolkit(key[0])
             if toolkit and _still_has(toolkit, key):

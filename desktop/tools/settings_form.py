@@ -4,11 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from desktop.tools.parts import group, labelled, say
+from desktop.tools.parts import attempt, group, labelled, say
 from desktop.tools.settings_fields import Field, FolderList, field_for
 from desktop.widgets import STRETCH, Banner, Button, Label, Task, column, row, run_task
 from toolkits.registry import ToolRegistry
 from toolkits.settings import ToolkitSettings
+
+_SAVED_WHILE_OFF = "Saved. The toolkit is still off."
 
 
 class SettingsForm(QWidget):
@@ -20,11 +22,23 @@ class SettingsForm(QWidget):
         self.banner, self.status = Banner(), Label("Reading the settings…", "muted", wrap=True)
         self._cancel = Button("Cancel", "link", lambda: self.task.cancel() if self.task else None)
         self._body = column()
-        progress = row(self.status, self._cancel)
+        self._switch_on = Button(
+            "Switch on", "link", lambda: attempt(self.banner, partial(registry.set_toolkit_on, key, True))
+        )
+        progress = row(self.status, self._cancel, self._switch_on)
         progress.setStretch(0, 1)
         self.setLayout(column(self._body, progress, self.banner))
         self._cancel.hide()
+        self._switch_on.hide()
         self._load()
+
+    def show_switch(self, on: bool) -> None:
+        if on and self.status.text() == _SAVED_WHILE_OFF:
+            self._say("Saved.")
+
+    def _say(self, status: str) -> None:
+        say(self.status, status)
+        self._switch_on.setVisible(status == _SAVED_WHILE_OFF)
 
     def _load(self) -> None:
         def read() -> ToolkitSettings | None:
@@ -57,7 +71,7 @@ class SettingsForm(QWidget):
         self._body.addWidget(self._form)
 
     def _mark_edited(self) -> None:
-        say(self.status, "Not saved yet.")
+        self._say("Not saved yet.")
 
     def _save(self, action: str = "") -> None:
         """An action works with what the form shows, so it saves first."""
@@ -74,20 +88,20 @@ class SettingsForm(QWidget):
         self.banner.hide()
         self._form.setEnabled(False)
         self._cancel.setVisible(bool(action))
-        say(self.status, f"{action or 'Saving'}…")
+        self._say(f"{action or 'Saving'}…")
         self.task = run_task(
             self, lambda stop, report: work(), self._finish, self._fail, on_stopped=lambda: self._finish("Cancelled.")
         )
 
     def _saved(self) -> str:
         toolkit = self._registry.toolkit(self._key)
-        return "Saved." if toolkit and toolkit.on else "Saved. Switch the toolkit on to use it."
+        return "Saved." if toolkit and toolkit.on else _SAVED_WHILE_OFF
 
     def _finish(self, message: str) -> None:
         self.task = None
         self._form.setEnabled(True)
         self._cancel.hide()
-        say(self.status, message)
+        self._say(message)
 
     def _fail(self, message: str) -> None:
         self._finish("")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -60,6 +61,8 @@ class ToolkitPage(Page):
         self.switch.setChecked(toolkit.on and toolkit.state is not State.OFFLINE)
         self.switch.setEnabled(toolkit.state is not State.OFFLINE)
         self._show_trouble(toolkit.error or Problem(""), toolkit.needs)
+        if self.settings:
+            self.settings.show_switch(toolkit.on)
         if toolkit.has_settings and self.settings is None:
             self.settings = SettingsForm(self._registry, self._key)
             self.body.addWidget(section("Settings", self.settings))
@@ -83,7 +86,7 @@ class ToolkitPage(Page):
             return
         self._shown_trouble = error, needs
         clear(self._trouble.body)
-        self._trouble.set_tone("error" if error.message else "warning")
+        self._trouble.set_tone("error" if self._toolkit.state is State.FAILED else "warning")
         self._trouble.body.addWidget(TextBlock(cut_for_display(error.summary or needs), "body"))
         if error.details:
             self._trouble.body.addWidget(TextBlock(cut_for_display(error.details), "code"))
@@ -92,6 +95,9 @@ class ToolkitPage(Page):
                 f"Open at line {error.line}", "link", lambda: self._change(lambda: open_in_editor(file, error.line))
             )
             self._trouble.body.addLayout(row(jump, STRETCH))
+        for twin in (tool.name for tool in self._toolkit.tools if tool.note and tool.note == error.message):
+            switch_off = partial(self._change, partial(self._registry.set_tool_on, self._key, twin, False))
+            self._trouble.body.addLayout(row(Button(f"Switch off {twin} here", "link", switch_off), STRETCH))
 
     def _set_environment(self, python: str) -> None:
         if python != self._toolkit.python:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QSizePolicy, QWidget
 
 from desktop.widgets.buttons import Button, IconButton
@@ -64,6 +64,21 @@ class Banner(Card):
             button.clicked.connect(lambda _checked=False, action=action: action())
             self._actions.addWidget(button)
         self.show()
+        reveal(self)
+
+
+def reveal(widget: QWidget) -> None:
+    """Scroll to it, once the page around it has been laid out."""
+
+    def scroll() -> None:
+        area = widget.parentWidget()
+        while area and not isinstance(area, QScrollArea):
+            area = area.parentWidget()
+        if isinstance(area, QScrollArea) and widget.isVisible():
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            area.ensureWidgetVisible(widget, 0, 24)
+
+    QTimer.singleShot(0, widget, scroll)
 
 
 class EmptyState(QWidget):

@@ -1,10 +1,12 @@
 import pytest
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu
 
 from desktop.app import RETRY, START_ANEW, open_workspace
 from desktop.theme import theme
 from desktop.transcript.folds import CallCard
+from engine.errors import ChainringError
 from engine.settings import Settings, load_settings, settings_path
 from engine.store.chats import ChatStore, chats_path
 from engine.turn import TurnState
@@ -54,6 +56,8 @@ def test_closing_stops_the_reply_and_saves_what_there_is(launch, monkeypatch):
 
 def test_the_layout_is_remembered(launch):
     first = launch()
+    first.wait(lambda: first.window.screens)  # the welcome
+    first.window.show_chat()
     first.window.resize(790, 560)
     first.press("Show or hide the tools")
     first.close()
@@ -139,3 +143,67 @@ def test_a_called_assistant_asks_through_its_callers_card_after_a_restart(launch
     assert shop.with_name("orders.txt").read_text() == "50 A3;"
     shown(app.chat, CallCard)[0].header.click()
     app.see('place_order(size="A3"')
+
+
+def test_with_no_model_an_empty_chat_and_a_failed_reply_lead_to_the_models(launch, monkeypatch):
+    script(monkeypatch, ChainringError("Ollama is not answering."))
+    app = launch()
+    app.wait(lambda: app.window.screens)
+    for reach_dead_end in (app.chat.new_chat, lambda: app.ask("Hello")):
+        reach_dead_end()
+        buttons(app.chat, "Choose a model")[0].click()
+        assert app.window.screens["Models"].isVisible()
+    app.window.header.picker.readiness_checked.emit(True)
+    assert not buttons(app.chat, "Choose a model")
+
+
+def test_a_download_that_ends_leaves_the_user_on_their_screen(launch):
+    window = launch().window
+    window.show_screen("Models")
+    window.show_screen("Settings")
+    window.screens["Models"].model_chosen.emit("any")
+    assert window.screens["Settings"].isVisible()
+    window.show_screen("Models")
+    window.screens["Models"].model_chosen.emit("any")
+    assert window.chat.isVisible()
+
+
+def test_the_tool_panel_stands_beside_the_chat_only(launch):
+    window = launch().window
+    for name in ("Assistants", "Runs", "Tools", "Models", "Settings"):
+        window.show_screen(name)
+        assert window.tool_panel.isHidden()
+        window.show_chat()
+        assert window.tool_panel.isVisible()
+
+
+def test_the_chat_menu_greys_out_what_would_do_nothing(launch, monkeypatch):
+    script(monkeypatch, "Hello.")
+    app = launch()
+    menu = next(menu for menu in app.window.findChildren(QMenu) if menu.title() == "&Chat")
+
+    def greyed():
+        menu.aboutToShow.emit()
+        titles = {action.text().replace("&", "") for action in menu.actions() if not action.isEnabled()}
+        menu.aboutToHide.emit()
+        return titles
+
+    assert {"Delete", "Regenerate"} < greyed()
+    assert all(action.isEnabled() for action in menu.actions())
+    app.ask("Hi")
+    assert greyed() == {"Send to the background", "Stop", "Undo delete"}
+
+
+def test_quitting_asks_before_a_half_written_assistant_is_lost(launch):
+    window = launch().window
+    window.show_screen("Assistants")
+    window.screens["Assistants"].edit("general")
+    window.screens["Assistants"].editor.instructions.setPlainText("Half a thought")
+    quit_action = next(action for action in window.findChildren(QAction) if action.text() == "&Quit")
+    answer_dialog("Keep editing")
+    quit_action.trigger()
+    assert window.isVisible()
+    assert window.screens["Assistants"].editor.instructions.toPlainText() == "Half a thought"
+    answer_dialog("Discard")
+    quit_action.trigger()
+    assert not window.isVisible()

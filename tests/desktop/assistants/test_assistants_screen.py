@@ -118,3 +118,31 @@ def test_the_picker_tells_of_the_users_choice_and_follows_a_rename_or_deletion(w
     workspace.assistants.delete("brief")
     picker.refresh()
     assert picker.current() == ""
+
+
+def test_a_toolkit_that_needs_setup_can_be_opened_from_the_row(screen, workspace, qtbot):
+    row = screen.rows["application-screener"]
+    press(row, "Switch on")
+    qtbot.waitUntil(lambda: [need.problem for need in row.needs] == ["Email is not set up."])
+    qtbot.waitUntil(lambda: any(b.text() == "Open" and b.isVisible() for b in row.findChildren(QPushButton)))
+    with qtbot.waitSignal(screen.toolkit_requested) as requested:
+        press(row, "Open")
+    assert requested.args == ["builtin:email"]
+
+
+def test_a_cancelled_duplicate_leaves_no_copy(screen, workspace):
+    before = workspace.assistants.all()
+    screen.rows["sales-brief"].buttons["Duplicate"].click()
+    press(screen, "Cancel")
+    assert workspace.assistants.all() == before
+
+
+def test_a_refusal_comes_into_view_from_the_foot_of_a_long_form(screen, qtbot):
+    screen.resize(600, 400)
+    screen.edit("sales-brief")
+    screen.editor.name.setText("general")
+    bar = screen.scroll_area.verticalScrollBar()
+    qtbot.waitUntil(lambda: bar.maximum() > 400)
+    bar.setValue(bar.maximum())
+    press(screen, "Save")
+    qtbot.waitUntil(lambda: not screen.banner.visibleRegion().isEmpty())

@@ -1,4 +1,4 @@
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 
 from desktop.tool_panel.model import switch_box
 from desktop.tool_panel.offered import offered_tools
@@ -79,3 +79,11 @@ def test_a_toolkit_that_needs_setup_leads_to_its_page(launch):
     with app.qtbot.waitSignal(panel.toolkit_requested) as request:
         app.qtbot.mouseClick(panel.list.viewport(), Qt.MouseButton.LeftButton, pos=place)
     assert request.args == ["builtin:pitchbook"]
+
+
+def test_a_click_on_a_tool_opens_its_page(launch, shop):
+    app = launch(shop)
+    view = app.window.tool_panel.list
+    place = view.visualRect(index_of(app, "count_reams")).topLeft() + QPoint(32, 10)
+    app.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert app.window.screens["Tools"].pages.currentWidget().signature.toPlainText().startswith("count_reams(")

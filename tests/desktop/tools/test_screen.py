@@ -7,8 +7,8 @@ from desktop.tools.screen import ToolsScreen
 from engine.network import connecting
 from engine.settings import load_settings
 from engine.tools.signature import signature
-from tests.desktop.driver import text_of
-from tests.desktop.tools.user import open_tool, press, see, wait
+from tests.desktop.driver import buttons, text_of
+from tests.desktop.tools.user import open_settings, open_tool, press, see, wait
 from tests.scripted import call, script
 from toolkits.views import Permission
 
@@ -124,3 +124,21 @@ def test_offline_turns_network_toolkits_off_and_the_log_says_what_it_cannot_stop
     assert "cannot hold back your own Python functions" in text_of(screen)
     switch.click()
     assert "webscrape" in registry.enabled()
+
+
+def test_one_click_settles_two_tools_with_one_name(qtbot, screen, registry, shop):
+    load(registry, shop)
+    path = shop.with_name("twin.py")
+    path.write_text("def count_reams(): ...")
+    screen.show_toolkit(key := load(registry, path))
+    press(qtbot, screen, "Switch off count_reams here")
+    assert (registry.toolkit(key).error, registry.toolkit(key).tools[0].on) == (None, False)
+
+
+def test_a_toolkit_that_is_set_up_while_off_offers_its_switch_until_it_is_on(qtbot, screen, registry):
+    form = open_settings(qtbot, screen, "web")
+    press(qtbot, form, "Save")
+    press(qtbot, form, "Switch on")
+    assert registry.toolkit("builtin:web").on
+    wait(qtbot, lambda: form.status.text() == "Saved.")
+    assert not buttons(form, "Switch on")
