@@ -5,10 +5,7 @@ Its argument is a JSON object: the toolkit's folder as "root", and as "borrow" t
 
 import json
 import os
-import select
-import signal
 import sys
-import time
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
@@ -27,18 +24,6 @@ class Lender:
         return PathFinder.find_spec(name, [self.folders[name]]) if name in self.folders else None
 
 
-def guard_against_orphaning() -> None:
-    """Fork a process that ends ours once the app is gone. A thread could not, with C code holding the GIL."""
-    if sys.platform == "win32" or os.fork():
-        return
-    os.closerange(1, 3)
-    app = select.poll()
-    app.register(0, select.POLLHUP)
-    app.poll()
-    time.sleep(GRACE)
-    os.killpg(0, signal.SIGKILL)
-
-
 def borrow(folders: dict[str, str]) -> None:
     if find_spec("pydantic"):  # the user's models are built on that one
         folders = {name: folders[name] for name in ALWAYS_BORROWED}
@@ -46,13 +31,17 @@ def borrow(folders: dict[str, str]) -> None:
 
 
 if __name__ == "__main__":
-    guard_against_orphaning()
     os.environ[SETUP] = sys.argv.pop()
 
 # multiprocessing runs this file again, under the second name, in children that must find the user's modules.
 if __name__ in ("__main__", "__mp_main__"):
     setup = json.loads(os.environ[SETUP])
     borrow(setup["borrow"])
+
+    if __name__ == "__main__":  # while there is little to copy
+        from toolkits.scripts.guard import guard_against_orphaning
+
+        guard_against_orphaning(GRACE)
 
     from toolkits.scripts.importer import Importer
     from toolkits.scripts.worker import Worker

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import shutil
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import CancelledError, Future
@@ -23,6 +24,7 @@ from engine.errors import ChainringError
 from engine.network import connecting
 from engine.stop import StopToken
 from toolkits.output import OutputTail
+from toolkits.scripts.guard import guarded_command
 from toolkits.servers.config import ServerConfig
 
 MAX_TOOLS = 10_000
@@ -153,12 +155,11 @@ class Connection:
         config = self._config
         reading, writing = os.pipe()
         self._output = OutputTail(os.fdopen(reading, "rb"))
-        parameters = StdioServerParameters(
-            command=os.path.expanduser(config.command),
-            args=list(config.args),
-            env=config.env,
-            cwd=os.path.expanduser(config.cwd) or None,
-        )
+        command, folder = [os.path.expanduser(config.command), *config.args], os.path.expanduser(config.cwd)
+        program = os.path.join(folder, command[0]) if os.path.dirname(command[0]) else command[0]
+        if shutil.which(program, path=config.env.get("PATH")):  # or the client is left to say what is missing
+            command = guarded_command(command)
+        parameters = StdioServerParameters(command=command[0], args=command[1:], env=config.env, cwd=folder or None)
         with os.fdopen(writing, "w") as errors:
             return await stack.enter_async_context(stdio_client(parameters, errors))
 

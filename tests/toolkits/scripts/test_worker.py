@@ -7,7 +7,7 @@ import pytest
 
 from engine.errors import ArgumentError, CutOff, Stopped, ToolError
 from engine.stop import StopToken, running_call_stop
-from tests.toolkits.waiting import until
+from tests.toolkits.waiting import has_ended, until
 
 UNRULY = """
 import asyncio, ctypes, datetime, multiprocessing, os, pathlib, re, sqlite3, sys, threading, time
@@ -66,13 +66,6 @@ def call(open_registry, write):
             running_call_stop.reset(token)
 
     return call_tool
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_prints_errors_exits_and_huge_results_leave_the_worker_running(call):

@@ -15,7 +15,7 @@ from engine.stop import StopToken, running_call_stop
 from engine.tools.effect import Effect
 from tests.keyrings import MemoryKeyring, use_keyring
 from tests.toolkits.servers.session_server import session_server
-from tests.toolkits.waiting import until
+from tests.toolkits.waiting import has_ended, until
 from toolkits.servers.config import ServerConfig, parse_servers
 from toolkits.views import State
 
@@ -177,3 +177,19 @@ def test_replacing_a_server_takes_back_its_permissions(registry):
     assert registry.always_allowed("pid")
     add(registry, OLDER, "--other")
     assert not registry.always_allowed("pid")
+
+
+def test_a_busy_server_does_not_outlive_an_app_that_was_killed(tmp_path):
+    marker = tmp_path / "pid"
+    deaf = f"import os, time; os.symlink(str(os.getpid()), {str(marker)!r}); time.sleep(600)"
+    app = (
+        "import sys, time; from toolkits.servers.connection import Connection, ServerConfig;"
+        "held = Connection(ServerConfig('deaf', sys.executable, ('-c', sys.argv[1])), print); time.sleep(600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", app, deaf]) as process:
+        try:
+            until(marker.is_symlink)
+            server = int(str(marker.readlink()))
+        finally:
+            process.kill()
+    until(lambda: has_ended(server))
