@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.errors import ChainringError
@@ -41,6 +41,8 @@ class Database:
         self._read_lock, self._write_lock = threading.Lock(), threading.Lock()
         with self._explaining_failures():
             path.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                path.touch(0o600, exist_ok=False)  # SQLite gives its journal the same rights
             self._writer, self._reader = self._connect(), self._connect()
         try:
             self._migrate()

@@ -1,3 +1,4 @@
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -24,6 +25,12 @@ def test_first_launches_at_the_same_moment_all_open_the_store(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         for number in range(25):
             assert set(pool.map(journal_mode, [tmp_path / f"{number}.db"] * 4)) == {"wal"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the profile's folder is private there")
+def test_no_other_account_can_read_the_chats(tmp_path):
+    with closing(Database(tmp_path / "chats.db")):
+        assert [(tmp_path / name).stat().st_mode & 0o077 for name in ("chats.db", "chats.db-wal")] == [0, 0]
 
 
 def test_a_file_that_cannot_grow_keeps_what_was_saved(tmp_path):
