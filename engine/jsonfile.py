@@ -16,7 +16,7 @@ def read_json(path: Path) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
     except FileNotFoundError:
         return {}
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise ChainringError(f"Could not read {path}: {error}. Correct the file or move it away.") from error
     if not isinstance(content, dict):
         raise ChainringError(f"{path} does not hold a JSON object. Correct the file or move it away.")
