@@ -70,9 +70,9 @@ class Replies(QObject):
 
     def decide(self, chat_id: str, call: Call, approved: bool, arguments: dict[str, Any] | None, always: bool) -> None:
         def settle(conversation: Conversation) -> None:
-            conversation.decide(call.id, approved, arguments)
-            if always:
+            if always:  # first, so that the call still waits if this cannot be saved
                 self._workspace.tools.set_always_allowed(call.name, True)
+            conversation.decide(call.id, approved, arguments)
 
         self._start(chat_id, settle)
 
