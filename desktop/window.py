@@ -229,6 +229,7 @@ class MainWindow(QMainWindow):
         self.closing.connect(self.background.monitor.close)
         self.chat.assistant_found.connect(self.header.show_assistant)
         self.header.assistant_shown.connect(self.chat.composer.edit.address)
+        self.header.assistant_shown.connect(lambda: self.chat.welcome.introduce(self.header.assistants.assistant))
 
     def _welcome(self, model_is_ready: bool) -> None:
         """Only at launch, and never in the way of someone who has begun to work."""

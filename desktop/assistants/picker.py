@@ -33,7 +33,7 @@ class AssistantPicker(Button):
 
     def current(self) -> str:
         """Empty for the general assistant."""
-        return "" if self._assistant.is_named(GENERAL) else self._assistant.name
+        return "" if self.assistant.is_named(GENERAL) else self.assistant.name
 
     def set_current(self, name: str) -> None:
         """One that is gone gives way to the general assistant."""
@@ -46,7 +46,7 @@ class AssistantPicker(Button):
         self.set_current(self.current())
 
     def _show(self, assistant: Assistant) -> None:
-        self._assistant = assistant
+        self.assistant = assistant
         name = self.fontMetrics().elidedText(assistant.name, Qt.TextElideMode.ElideRight, WIDEST_NAME)
         self.setText(name.replace("&", "&&"))
         self.setAccessibleName(f"Assistant: {assistant.name}")
@@ -60,7 +60,7 @@ class AssistantPicker(Button):
                 action = self._menu.addAction(assistant.name.replace("&", "&&"))
                 action.setToolTip(plain_tooltip(assistant.description))
                 action.setCheckable(True)
-                action.setChecked(assistant.is_named(self._assistant.name))
+                action.setChecked(assistant.is_named(self.assistant.name))
                 action.triggered.connect(partial(self._choose, assistant))
         self._menu.addSeparator()
         self._menu.addAction("Manage assistants…").triggered.connect(self.manage_requested)

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from desktop.widgets import IconButton, Label, plain_tooltip, run_task
+from desktop.widgets import Glyph, IconButton, plain_tooltip, run_task
 from desktop.widgets.files import FileChip
 from desktop.widgets.layouts import discard
 from engine.conversation import MAX_ATTACHMENTS
@@ -73,7 +73,8 @@ class AttachmentTray(QWidget):
                 self.refused.emit(reason)
                 self.remove([path])
 
-        status = Label("Reading…", "caption")
+        status = Glyph("working", size=14)
+        status.setAccessibleName("Reading…")
         remove = IconButton("close", f"Remove {path.name}", on_click=lambda: self.remove([path]))
         chip = self._chips[path] = FileChip(path.name, status, remove)
         task = run_task(chip, lambda stop, report: self._read(path, stop), take, refuse)

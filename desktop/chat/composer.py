@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from PySide6.QtCore import Signal, SignalInstance
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QTextCursor
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QProgressBar
 
 from desktop.chat.attachments import AttachmentTray, ReadAttachment
@@ -13,6 +13,8 @@ from desktop.widgets import STRETCH, Button, Card, IconButton, Label, row
 from desktop.widgets.files import local_paths
 from engine.store.chats import Draft
 from engine.turn import Timings
+
+MARGINS = 13, 11, 12, 10
 
 
 class Composer(Card):
@@ -26,6 +28,7 @@ class Composer(Card):
         self.button = IconButton("arrow-up", "Send", "primary", shape="round")
         self._meter, self._meter_text = QProgressBar(textVisible=False), Label(role="caption")
         self._meter.setFixedWidth(70)
+        self._measured = False
         self._meter.setAccessibleName("Context used")
         attach = Button("+  Attach", "quiet", self.choose_files)
         attach.setAccessibleName("Attach files")
@@ -34,7 +37,7 @@ class Composer(Card):
         self._away.setToolTip("Send it, go on with something else, and hear when it ends")
         self._away.hide()
         self.controls = row(attach, self._away, STRETCH, self._meter, self._meter_text, 10, self.button, spacing=10)
-        super().__init__(self.tray, self.edit, self.controls, tone="input", margins=(13, 11, 12, 10), spacing=6)
+        super().__init__(self.tray, self.edit, self.controls, tone="input", margins=MARGINS, spacing=6)
         self._busy = self._stopping = self._send_when_stopped = self._send_when_read = False
         self.setAcceptDrops(True)
         self.setFocusProxy(self.edit)
@@ -92,7 +95,12 @@ class Composer(Card):
         self._meter_text.setText(f"{used / 1024:.1f}k of {length / 1024:.4g}k")
         for part in (self._meter, self._meter_text):
             part.setToolTip(f"This chat fills {used:,} of the {length:,} tokens that the model can read at once.")
-            part.setVisible(bool(used and length))
+        self._measured = bool(used and length)
+        self._fit_meter()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_meter()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.edit.setFocus()
@@ -108,7 +116,18 @@ class Composer(Card):
         return not (self._busy or self.tray.is_reading or self.edit.document().isEmpty())
 
     def _offer_background(self) -> None:
-        self._away.setVisible(self.may_send_away)
+        if self._away.isHidden() == self.may_send_away:
+            self._away.setVisible(self.may_send_away)
+            self._fit_meter()
+
+    def _fit_meter(self) -> None:
+        """Where room is short, the bar goes and then its figures, so that no button is squeezed."""
+        parts = self._meter, self._meter_text
+        for part in parts:
+            part.setVisible(self._measured)
+        for part in parts:
+            if self.controls.sizeHint().width() > self.width() - MARGINS[0] - MARGINS[2]:
+                part.hide()
 
     def _keep_unsent(self) -> None:
         self._send_when_stopped = self._send_when_read = False

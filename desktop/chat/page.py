@@ -42,7 +42,7 @@ class ChatPage(Surface):
         self._workspace, self._replies, self.assistant = workspace, replies, assistant
         store, tools = workspace.store, workspace.tools
         self._new_id = new_id()  # of the chat that the next first message starts
-        self._just_opened = self._model_missing = False
+        self._just_opened = False
         self.welcome = Welcome(self.models_requested.emit)
         self.drafts, self.find_bar, self.banner = Drafts(store, self), FindBar(), Banner()
         self.transcript = Transcript(lambda name: offered_tools(tools).get(name), self._versions)
@@ -151,9 +151,8 @@ class ChatPage(Surface):
             SentDialog(self, partial(self._workspace.what_was_sent, self.chat_id, (turn or turns[-1]).id)).open()
 
     def note_model_missing(self, missing: bool) -> None:
-        if self._model_missing and not missing and self.banner.label.text() == NO_MODEL:
+        if not missing and self.banner.label.text() == NO_MODEL:
             self.banner.hide()
-        self._model_missing = missing
         self.welcome.ask_for_model(missing)
 
     def give_back(self, chat_id: str, reason: str, unsent: Draft) -> None:
@@ -274,7 +273,7 @@ class ChatPage(Surface):
     def _end_reply(self, chat_id: str, turn: Turn) -> None:
         if chat_id == self.chat_id:
             self.composer.set_busy(False)
-            if turn.state is TurnState.FAILED and self._model_missing:
+            if turn.state is TurnState.FAILED and self.welcome.model_missing:
                 self.banner.show_message(NO_MODEL, "warning", {CHOOSE_MODEL: self.models_requested.emit})
 
 

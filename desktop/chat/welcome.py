@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from desktop.widgets import Button, EmptyState
+from engine.assistants import GENERAL, Assistant
 
 NO_MODEL, CHOOSE_MODEL = "No model is ready to answer.", "Choose a model"
 _INVITATION = "Ask anything, or give a task for your tools, such as “What is 4817 times 263?”"
@@ -13,8 +14,18 @@ class Welcome(EmptyState):
         button = Button(CHOOSE_MODEL, "primary", show_models)
         super().__init__("What shall we work on?", _INVITATION, button, icon="ring")
         self._button = button
-        button.hide()
+        self._invitation, self.model_missing = _INVITATION, False
+        self._show()
+
+    def introduce(self, assistant: Assistant) -> None:
+        """The usual example needs the calculator, which an assistant may lack."""
+        self._invitation = _INVITATION if assistant.is_named(GENERAL) else assistant.description[:300]
+        self._show()
 
     def ask_for_model(self, missing: bool) -> None:
-        self.hint.setText(NO_MODEL if missing else _INVITATION)
-        self._button.setVisible(missing)
+        self.model_missing = missing
+        self._show()
+
+    def _show(self) -> None:
+        self.hint.setText(NO_MODEL if self.model_missing else self._invitation)
+        self._button.setVisible(self.model_missing)

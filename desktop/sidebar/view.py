@@ -1,14 +1,15 @@
 """The sidebar: New chat, the chats or the hits of a search, and a button for each other screen."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from desktop.sidebar.chat_list import ChatList
 from desktop.sidebar.hit_list import HitList
+from desktop.theme import theme
 from desktop.widgets import STRETCH, Button, Divider, Glyph, Label, SearchField, Surface, column, row
 from engine.store.chats import ChatStore
 
@@ -29,7 +30,8 @@ class Sidebar(Surface):
             self._badges[name].hide()
         foot = column(*self._screens.values(), spacing=0, margins=(12, 8, 12, 10))
         self._empty, self._no_hits = _note_over(self.chat_list), _note_over(self.hits)
-        self.top = column(self._new_chat_button(), self.search, spacing=10, margins=(14, 14, 14, 6))
+        new_chat = _NewChatButton(self.new_chat_requested.emit)
+        self.top = column(new_chat, self.search, spacing=10, margins=(14, 14, 14, 6))
         chats = column(self.chat_list, self.hits, margins=(12, 0, 12, 0))
         self.setLayout(column(self.top, chats, Divider(), foot, spacing=0))
         self.hits.hide()
@@ -74,13 +76,23 @@ class Sidebar(Surface):
         self.hits.setVisible(bool(query))
         self.hits.search(query)
 
-    def _new_chat_button(self) -> Button:
-        button = Button("", "primary", self.new_chat_requested.emit)
-        button.setAccessibleName("New chat")
+
+class _NewChatButton(Button):
+    def __init__(self, on_click: Callable[[], object]) -> None:
+        super().__init__("", "primary", on_click)
+        self.setAccessibleName("New chat")
         keys = QKeySequence(QKeySequence.StandardKey.New).toString(QKeySequence.SequenceFormat.NativeText)
-        plus, title, hint = Glyph("plus", "on_accent", 14), Label("New chat", "heading"), Label(keys, "caption")
-        button.setLayout(row(plus, title, STRETCH, hint, spacing=5, margins=(12, 8, 12, 8)))
-        return button
+        plus, title, self._keys = Glyph("plus", "on_accent", 14), Label("New chat", "heading"), Label(keys, "caption")
+        self._line = row(plus, title, STRETCH, self._keys, spacing=5, margins=(12, 8, 12, 8))
+        self.setLayout(self._line)
+        theme.changed.connect(self._fit)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        self._keys.show()
+        self._keys.setVisible(self._line.sizeHint().width() <= self.width())
 
 
 def _note_over(view: QWidget) -> Label:

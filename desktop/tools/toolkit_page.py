@@ -13,6 +13,7 @@ from desktop.tools.parts import EnvironmentField, Page, attempt, counted, say, s
 from desktop.tools.server_dialog import ServerDialog
 from desktop.tools.settings_form import SettingsForm
 from desktop.widgets import STRETCH, Button, Card, ElidedLabel, Label, Switch, clear, confirm, row, run_task
+from desktop.widgets.flow import Flow
 from desktop.widgets.text_box import TextBlock, cut_for_display
 from toolkits.registry import ToolRegistry
 from toolkits.views import Kind, Problem, State, ToolkitView
@@ -40,7 +41,8 @@ class ToolkitPage(Page):
         for widget in (self._state, self._description, self._source, self._trouble):
             self.body.addWidget(widget)
         self._source.setVisible(toolkit.kind is not Kind.BUILTIN)
-        self.body.addLayout(row(*self._buttons(), STRETCH))
+        if buttons := self._buttons():
+            self.body.addWidget(Flow(*buttons))
         if toolkit.kind is Kind.SCRIPT:
             self.environment = EnvironmentField(toolkit.python)
             self.environment.edited.connect(self._set_environment)

@@ -207,3 +207,10 @@ def test_quitting_asks_before_a_half_written_assistant_is_lost(launch):
     answer_dialog("Discard")
     quit_action.trigger()
     assert not window.isVisible()
+
+
+def test_an_empty_chat_says_what_its_assistant_is_for(launch):
+    app = launch()
+    app.workspace.assistants.get_or_create("Pirate", model="parrot:1b", description="Talks like one.")
+    app.window.header.show_assistant("Pirate")
+    assert app.chat.welcome.hint.text() == "Talks like one."

@@ -1,8 +1,10 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QInputMethodEvent, QTextOption
+from PySide6.QtWidgets import QProgressBar
 
 from desktop.chat.composer import Composer
+from engine.turn import Timings
 
 
 @pytest.fixture
@@ -57,3 +59,16 @@ def test_a_pasted_line_without_spaces_wraps_anywhere_until_it_is_sent(qtbot, com
     qtbot.keyClick(composer.edit, Qt.Key.Key_Return)
     assert composer.messages == ["x" * 50_000]
     assert composer.edit.wordWrapMode() == QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere
+
+
+def test_where_room_is_short_the_meter_gives_way_to_the_buttons(composer, qtbot):
+    composer.setFixedWidth(700)
+    composer.show()
+    composer.set_text("A draft")
+    composer.show_context(Timings(context_used=600, context_length=2048))
+    meter = composer.findChild(QProgressBar)
+    qtbot.waitUntil(meter.isVisible)
+    composer.setFixedWidth(composer.controls.sizeHint().width())
+    qtbot.waitUntil(meter.isHidden)
+    composer.setFixedWidth(700)
+    qtbot.waitUntil(meter.isVisible)
