@@ -70,6 +70,7 @@ class Grid(QTableView):
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
+        self.setStyleSheet("QTableView::item:hover { background: transparent }")  # rows are chosen, not cells
         self.cells = Cells()
         self.setItemDelegate(_Painter(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -120,6 +121,8 @@ class Grid(QTableView):
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid() and not self.cells.is_changing:
+            if not self.selectionModel().hasSelection():  # the focus alone made it current
+                self.selectRow(current.row())
             self.moved.emit(current.row())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -98,3 +98,14 @@ def test_a_long_table_holds_only_the_pages_in_view(user, monkeypatch):
         table.grid.scrollToBottom()
         me.wait(lambda: table.rows.index(4999, 2).data() == "S4999")
         assert len(table.rows._shown.rows) <= PAGE_ROWS * PAGES_HELD
+
+
+def test_the_row_whose_text_is_shown_is_the_one_that_is_marked(user, sheet, monkeypatch):
+    Clerk(monkeypatch)
+    me = user()
+    grid = me.start(sheet("A1", "A2")).table.grid
+    me.see_states("Done", "Done")
+    grid.clearFocus()
+    grid.setFocus(Qt.FocusReason.TabFocusReason)
+    me.see("Row 2 · Done")
+    assert [index.row() for index in grid.selectionModel().selectedRows()] == [0]
