@@ -190,6 +190,7 @@ class ChatPage(Surface):
         self.reader.changed.connect(self._note_changed)
         self.reader.failed.connect(lambda why: self.banner.show_message(why, actions={"Reload": self.reader.load}))
         self.teaching.refused.connect(self.banner.show_message)
+        self.drafts.failed.connect(self.banner.show_message)
         requests = self.transcript.requests
         requests.regenerate.connect(self.regenerate)
         requests.rewrite.connect(self.regenerate)

@@ -156,16 +156,19 @@ class ChatStore:
         rows = self.database.read("SELECT text, files FROM drafts WHERE chat_id = ?", chat_id)
         return next((Draft(text, tuple(json.loads(files))) for text, files in rows), Draft())
 
-    def save_draft(self, chat_id: str, draft: Draft) -> None:
-        """The id "" stands for the chat that has yet to begin."""
+    def save_draft(self, chat_id: str, draft: Draft) -> bool:
+        """The id "" stands for the chat that has yet to begin. False if there is no such chat to keep it in."""
         with self.database.writing() as connection:
             connection.execute("DELETE FROM drafts WHERE chat_id = ?", (chat_id,))
-            if draft != Draft():
+            if draft == Draft():
+                return True
+            return bool(
                 connection.execute(
                     """INSERT INTO drafts SELECT :chat, :text, :files
                     WHERE :chat = '' OR EXISTS (SELECT 1 FROM chats WHERE id = :chat)""",
                     {"chat": chat_id, "text": storable(draft.text), "files": json.dumps(draft.files)},
-                )
+                ).rowcount
+            )
 
     def close(self) -> None:
         self.database.close()
