@@ -22,6 +22,7 @@ class Composer(Card):
     sent_away = Signal(object, list)  # the same, for the background
     changed = Signal()  # the draft
     stop_requested = Signal()
+    held = Signal()  # Enter was pressed on a message while a reply is being written
 
     def __init__(self, tool_names: Callable[[], Iterable[str]], read_attachment: ReadAttachment) -> None:
         self.edit, self.tray = MessageEdit(tool_names), AttachmentTray(read_attachment)
@@ -146,6 +147,8 @@ class Composer(Card):
     def _submit(self) -> None:
         if self._busy:
             self._send_when_stopped = self._stopping
+            if self.text and not self._stopping:
+                self.held.emit()
         elif self.tray.is_reading:
             self._send_when_read = True
         else:

@@ -27,6 +27,8 @@ from engine.store.search import Hit
 from engine.store.words import match_spans
 from engine.turn import Attachment, Call, Timings, Turn, TurnState, new_id
 
+BUSY = "A reply is still being written. Wait for it, or stop it first."
+
 
 class ChatPage(Surface):
     opened = Signal(str)  # the chat's id
@@ -151,8 +153,8 @@ class ChatPage(Surface):
             SentDialog(self, partial(self._workspace.what_was_sent, self.chat_id, (turn or turns[-1]).id)).open()
 
     def note_model_missing(self, missing: bool) -> None:
-        if not missing and self.banner.label.text() == NO_MODEL:
-            self.banner.hide()
+        if not missing:
+            self.banner.withdraw(NO_MODEL)
         self.welcome.ask_for_model(missing)
 
     def give_back(self, chat_id: str, reason: str, unsent: Draft) -> None:
@@ -179,6 +181,7 @@ class ChatPage(Surface):
         self.composer.sent.connect(self._send)
         self.composer.sent_away.connect(self._send_away)
         self.composer.stop_requested.connect(lambda: self._replies.stop(self.chat_id))
+        self.composer.held.connect(self._is_idle)
         self.composer.changed.connect(lambda: self.drafts.put(self._draft_key, self.composer.draft))
         self.composer.tray.refused.connect(self.banner.show_message)
         self.composer.edit.recalled.connect(self.edit_last)
@@ -207,7 +210,7 @@ class ChatPage(Surface):
 
     def _is_idle(self) -> bool:
         if live := self._replies.live(self.chat_id):
-            self.banner.show_message("A reply is still being written. Wait for it, or stop it first.", "warning")
+            self.banner.show_message(BUSY, "warning")
         return not live
 
     def _switch(self, turn_id: str) -> None:
@@ -274,6 +277,7 @@ class ChatPage(Surface):
     def _end_reply(self, chat_id: str, turn: Turn) -> None:
         if chat_id == self.chat_id:
             self.composer.set_busy(False)
+            self.banner.withdraw(BUSY)
             if turn.state is TurnState.FAILED and self.welcome.model_missing:
                 self.banner.show_message(NO_MODEL, "warning", {CHOOSE_MODEL: self.models_requested.emit})
 

@@ -66,6 +66,11 @@ class Banner(Card):
         self.show()
         reveal(self)
 
+    def withdraw(self, text: str) -> None:
+        """Hide a message that is no longer true, and leave any other."""
+        if self.label.text() == text:
+            self.hide()
+
 
 def reveal(widget: QWidget) -> None:
     """Scroll to it, once the page around it has been laid out."""

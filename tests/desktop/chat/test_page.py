@@ -217,3 +217,16 @@ def test_a_real_model_streams_a_reply_into_the_window(launch, test_model):
     assert events.count("TextDelta") > 1
     assert turn.answer.split()[0].strip("#*") in app.text
     assert "first token" in app.text
+
+
+def test_enter_during_a_reply_says_why_the_message_waits_until_the_reply_ends(launch, monkeypatch):
+    script(monkeypatch, ["Half ", HANG])
+    app = launch()
+    app.send("Go")
+    app.see("Half")
+    app.send("And then")
+    assert app.chat.banner.isVisible()
+    assert "still being written" in app.chat.banner.label.text()
+    app.composer.stop()
+    app.settle()
+    assert (app.chat.banner.isVisible(), app.composer.text) == (False, "And then")
