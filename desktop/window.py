@@ -21,7 +21,7 @@ from desktop.sidebar.actions import ChatActions
 from desktop.sidebar.view import Sidebar
 from desktop.theme import theme
 from desktop.tool_panel.view import ToolPanel
-from desktop.widgets import Surface, column, join_tasks
+from desktop.widgets import Surface, column, confirm, join_tasks
 from desktop.widgets.files import local_paths
 from desktop.widgets.toast import Toast
 from desktop.workspace import Workspace
@@ -108,7 +108,10 @@ class MainWindow(QMainWindow):
         self._add_toolkits([path for path in map(Path, tools) if path.is_absolute()])
 
     def may_quit(self) -> bool:
-        """Asks first, if an assistant is half written."""
+        """Asks first, if a draft could not be saved or an assistant is half written."""
+        loss = "What you have typed could not be saved. Copy it, or make room on the disk."
+        if self.chat.drafts.is_failing and not confirm(self, "Quit without your draft?", loss, "Quit", danger=True):
+            return False
         screen = cast("AssistantsScreen | None", self.screens.get("Assistants"))
         if not (screen and screen.has_unsaved_changes):
             return True

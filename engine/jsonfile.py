@@ -1,13 +1,13 @@
 """Small JSON files that the window and the command line may change at the same time."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from engine.errors import ChainringError
+from engine.paths import write_whole
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -33,11 +33,7 @@ def editing_json(path: Path) -> Iterator[dict[str, Any]]:
         with FileLock(f"{path}.lock", timeout=5):
             content = read_json(path)
             yield content
-            with open(f"{path}.new", "w", encoding="utf-8") as draft:
-                json.dump(content, draft, indent=2)
-                draft.flush()
-                os.fsync(draft.fileno())
-            os.replace(draft.name, path)
+            write_whole(path, json.dumps(content, indent=2).encode())
     except OSError as error:
         raise ChainringError(
             f"Could not save {path}: {error}. Check that the disk has room and the folder is writable."

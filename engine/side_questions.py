@@ -1,14 +1,13 @@
 """Asking the model for text that is no part of the reply, such as a title or a summary."""
 
 from dataclasses import replace
+from functools import partial
 
 from engine.backends.base import Request
-from engine.calling.wording import prompt_file
+from engine.calling.wording import from_prompts
 from engine.calling.writer import Writer
 
-
-def phrase(key: str, **values: object) -> str:
-    return str(prompt_file("chats")[key]).strip().format(**values)
+phrase = partial(from_prompts, "chats")
 
 
 def prose_answer(writer: Writer, request: Request, opening: str = "") -> str:

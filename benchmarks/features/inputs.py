@@ -10,7 +10,7 @@ from itertools import islice, product
 from pathlib import Path
 from threading import Thread
 
-from benchmarks.window_chats import REPLY, save_chat
+from benchmarks.window.chats import REPLY, save_chat
 from engine.store.chats import ChatStore
 from toolkits.servers.config import ServerConfig
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchmarks.features.inputs import serving, write_inputs
 from benchmarks.features.timing import BY_CPU
-from benchmarks.window import portable, start_child
+from benchmarks.window.figures import portable, start_child
 from engine.errors import ChainringError
 from engine.stop import StopToken
 from engine.tools.search.embedder import embedder_folder, get_embedder

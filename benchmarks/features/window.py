@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from benchmarks.features import inputs
 from benchmarks.features.timing import TURN_CASES, Figure, functions, hand_over, instant_chain, timed
-from benchmarks.window_probes import Untitled, ask, open_window, pause, wait_for
+from benchmarks.window.probes import Untitled, ask, open_window, pause, wait_for
 from desktop.sidebar.view import Sidebar
 from desktop.tools.adding import add_toolkits
 from desktop.tools.consent import ConsentDialog

@@ -28,10 +28,10 @@ PARTS: dict[str, Callable[[Setup], str]] = {
     "window": lambda setup: _printed_by("window", "--model", setup.gguf),
     "features": lambda setup: _printed_by("features", "--model", setup.gguf),
     "llama-settings": lambda setup: _printed_by("llama_settings", setup.gguf),
-    "runs": lambda setup: _printed_by("runs_speed", setup.model, setup.gguf, *filter(None, [setup.served])),
+    "runs": lambda setup: _printed_by("runs.speed", setup.model, setup.gguf, *filter(None, [setup.served])),
     "during-run": chat_during_run,
-    "runs-scale": lambda setup: _printed_by("runs_scale"),
-    "runs-table": lambda setup: _printed_by("runs_table"),
+    "runs-scale": lambda setup: _printed_by("runs.scale"),
+    "runs-table": lambda setup: _printed_by("runs.table"),
 }
 
 

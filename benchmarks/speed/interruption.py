@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from benchmarks.runs_screener import EXAMPLE
-from benchmarks.runs_speed import SETTINGS, screening_job
+from benchmarks.runs.screener import EXAMPLE
+from benchmarks.runs.speed import SETTINGS, screening_job
 from benchmarks.speed.chats import first_token
 from benchmarks.speed.setup import Setup, table
 from engine import ChainEngine

@@ -23,6 +23,10 @@ class Drafts(QObject):
         self._saving = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
         self._saving.timeout.connect(self._save_on_thread)
 
+    @property
+    def is_failing(self) -> bool:
+        return self._is_failing
+
     def get(self, chat_id: str) -> Draft:
         with suppress(ChainringError):  # opening the chat reports a database that cannot be read
             return self._unsaved.get(chat_id) or self._store.draft(chat_id)

@@ -97,16 +97,17 @@ class Dispatcher:
                     self._renew_patience()
 
     @contextmanager
-    def cleared(self, lane: Lane) -> Iterator[None]:
-        """Cancel the lane's jobs, wait for them, and start no other during the block."""
+    def cleared(self, lane: Lane, only_if_idle: bool = False) -> Iterator[bool]:
+        """Cancel the lane's jobs, wait for them, and start no other during the block. Gives whether it did."""
         with self._changing():
+            is_cleared = not only_if_idle or self.is_idle(lane)
             lane.unloading += 1
-            for job in self.waiting(lane) + self.running(lane):
+            for job in self.waiting(lane) + self.running(lane) if is_cleared else ():
                 job.stop.stop()
         try:
             with self._changed:
-                self._changed.wait_for(lambda: not self.running(lane))
-            yield
+                self._changed.wait_for(lambda: not (is_cleared and self.running(lane)))
+            yield is_cleared
         finally:
             with self._changing():
                 lane.unloading -= 1

@@ -1,9 +1,9 @@
 """How each family of models was trained to call tools."""
 
 import re
-import tomllib
 from dataclasses import dataclass
-from importlib.resources import files
+
+from resources import read_toml
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,6 @@ class Family:
 
 def family_for(clues: str) -> Family:
     """`clues` is the model's chat template and tokenizer name. A model's own name proves nothing."""
-    tables = tomllib.loads(files("resources").joinpath("families.toml").read_text("utf-8"))
+    tables = read_toml("families")
     name, table = next((name, table) for name, table in tables.items() if re.search(table["match"], clues))
     return Family(name, **(table | {key: tuple(table[key]) for key in ("markers", "stop_tokens") if key in table}))

@@ -1,5 +1,6 @@
 """A model on an Ollama server."""
 
+import ast
 import re
 import time
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ from engine.backends.ollama_server import CLOUD_NAME, OllamaServer
 from engine.backends.ollama_slices import BACKGROUND_SLICE, next_slice, slices
 from engine.backends.probe import probe, with_findings
 from engine.errors import ChainringError
+from engine.models.ollama_store import full_name
 from engine.settings import Settings, load_settings
 from engine.stop import StopToken
 
@@ -71,8 +73,8 @@ class OllamaBackend:
             if capabilities and "completion" not in capabilities:
                 raise ChainringError(f"{self._name} cannot chat. Choose another model from `chainring models list`.")
             family = family_for(f"{shown.get('template', '')} {facts.get('tokenizer.ggml.pre', '')}")
-            own_stops = re.findall(r'^stop\s+"(.+)"$', shown.get("parameters", ""), re.MULTILINE)
-            self._stop_tokens = list(dict.fromkeys([*own_stops, *family.stop_tokens]))
+            quoted_stops = re.findall(r'^stop\s+(".+")$', shown.get("parameters", ""), re.MULTILINE)
+            self._stop_tokens = list(dict.fromkeys([*map(ast.literal_eval, quoted_stops), *family.stop_tokens]))
             self._thinks = "thinking" in capabilities
             has_parser = bool(re.search(r"^(PARSER|RENDERER) ", shown.get("modelfile", ""), re.MULTILINE))
             self.server.request("POST", "/api/chat", self._body(Request(())), stop)
@@ -154,9 +156,8 @@ class OllamaBackend:
         return body
 
     def _entry(self, path: str, stop: StopToken) -> dict[str, Any]:
-        names = (self._name.lower(), f"{self._name.lower()}:latest")
         listed = self.server.request("GET", path, stop=stop).get("models") or []
-        return next((entry for entry in listed if entry.get("name", "").lower() in names), {})
+        return next((entry for entry in listed if full_name(entry.get("name", "")) == full_name(self._name)), {})
 
     def _special_tokens(self, stop: StopToken) -> list[str]:
         shown = self.server.request("POST", "/api/show", {"model": self._name, "verbose": True}, stop)

@@ -83,10 +83,11 @@ class Scheduler:
     def read_ahead(self, request: Request, stop: StopToken) -> None:
         list(self.generate(replace(request, read_only=True), stop, Priority.IDLE))
 
-    def unload(self) -> None:
+    def unload(self, only_if_idle: bool = False) -> None:
         """Cancel all work and free the memory. The next turn loads the model again."""
-        with self._machine.cleared(self._lane):
-            self._backend.unload()
+        with self._machine.cleared(self._lane, only_if_idle) as is_cleared:
+            if is_cleared:
+                self._backend.unload()
 
     def _is_current(self) -> bool:
         is_known = self._info is not None and self._loaded_weights == self._weights()
@@ -163,8 +164,8 @@ def a_turn_is_running() -> bool:
 
 def unload_idle_models(keep: Scheduler) -> None:
     for scheduler in list(_schedulers.values()):
-        if scheduler is not keep and scheduler.is_idle:
-            scheduler.unload()
+        if scheduler is not keep:
+            scheduler.unload(only_if_idle=True)
 
 
 @atexit.register

@@ -2,25 +2,21 @@
 
 import re
 import time
-import tomllib
-from functools import cache
-from importlib.resources import files
-from typing import Any
+from functools import cache, partial
 
 from engine.backends.base import ModelInfo
 from engine.turn import Call, Turn
+from resources import read_toml
 
 RESTATED = 400  # characters of the message, repeated so that the reply is to it and in its language
 _OUR_MARKUP = ("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>")
 
 
-@cache
-def prompt_file(name: str) -> dict[str, Any]:
-    return tomllib.loads(files("resources").joinpath("prompts", f"{name}.toml").read_text("utf-8"))
+def from_prompts(file: str, key: str, /, **values: object) -> str:
+    return str(read_toml(f"prompts/{file}")[key]).strip().format(**values)
 
 
-def say(key: str, **values: object) -> str:
-    return str(prompt_file("wording")[key]).strip().format(**values)
+say = partial(from_prompts, "wording")
 
 
 def restated(text: str) -> str:

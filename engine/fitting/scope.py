@@ -4,10 +4,11 @@ import math
 from statistics import mean
 
 from engine.backends.base import Message, PromptTooLong, Request
-from engine.calling.wording import neutralise, prompt_file
+from engine.calling.wording import neutralise
 from engine.calling.writer import Writer
 from engine.fitting.passages import shorten
 from engine.side_questions import prose_answer
+from resources import read_toml
 
 LONGEST_REQUEST = 600  # characters
 WHOLE_FROM = 0.4  # of the way from the known details to the known summaries: reading too much only costs time
@@ -15,7 +16,7 @@ WHOLE_FROM = 0.4  # of the way from the known details to the known summaries: re
 
 def needs_whole_file(message: str, writer: Writer) -> bool:
     """In doubt it does: the whole file answers any request, while passages cannot give a summary."""
-    scope = prompt_file("chats")["scope"]
+    scope = read_toml("prompts/chats")["scope"]
     if not message.strip():
         return True
     try:
@@ -31,7 +32,7 @@ def needs_whole_file(message: str, writer: Writer) -> bool:
 
 def _leaning(message: str, writer: Writer) -> float:
     """The log-odds of the whole file against a detail."""
-    odds, scope = writer.odds(_question(message, writer)), prompt_file("chats")["scope"]
+    odds, scope = writer.odds(_question(message, writer)), read_toml("prompts/chats")["scope"]
     whole, detail = (
         sum(chance for token, chance in odds.items() if token.strip() == scope[key]) + 1e-6
         for key in ("whole", "detail")
@@ -40,7 +41,7 @@ def _leaning(message: str, writer: Writer) -> float:
 
 
 def _question(message: str, writer: Writer) -> Request:
-    scope = prompt_file("chats")["scope"]
+    scope = read_toml("prompts/chats")["scope"]
     messages = [Message(writer.info.family.system_role, scope["system"].strip())]
     for request, answer in scope["examples"]:
         messages += [Message("user", request), Message("assistant", answer)]

@@ -1,12 +1,11 @@
 """The models that Chainring knows how to fetch, as listed in resources/models.toml."""
 
-import tomllib
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from engine.paths import home
+from resources import read_toml
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def models_folder() -> Path:
 
 @cache
 def catalogue() -> dict[str, CatalogueModel]:
-    entries = tomllib.loads(files("resources").joinpath("models.toml").read_text("utf-8"))
+    entries = read_toml("models")
     return {name: CatalogueModel(name, **entry) for name, entry in entries.items()}
 
 

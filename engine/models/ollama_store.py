@@ -18,7 +18,11 @@ def store_folder() -> Path:
 
 def full_name(name: str) -> str:
     """The form in which two spellings of an Ollama name compare equal."""
-    return (name if ":" in name.rpartition("/")[2] else f"{name}:latest").lower()
+    return _as_listed((name if ":" in name.rpartition("/")[2] else f"{name}:latest").lower())
+
+
+def _as_listed(name: str) -> str:
+    return name.removeprefix("registry.ollama.ai/").removeprefix("library/")
 
 
 def stored_models() -> dict[str, Path]:
@@ -33,7 +37,7 @@ def stored_models() -> dict[str, Path]:
             continue  # a stray file, a cloud model, or one that is not a GGUF
         # Without its adapter, a fine-tuned model would quietly be its base model.
         if _ADAPTER not in layers and weights.is_file():
-            name = "/".join(manifest.parts[-4:-1]).removeprefix("registry.ollama.ai/").removeprefix("library/")
+            name = _as_listed("/".join(manifest.parts[-4:-1]))
             found[f"{name}:{manifest.name}"] = weights
     return found
 

@@ -157,14 +157,14 @@ class RunStore:
 
     def inbox(self, run_id: str | None, limit: int) -> list[Waiting]:
         found = self._database.read(
-            """SELECT id, title, place, number, chat_id, call FROM runs CROSS JOIN run_rows INDEXED BY run_rows_parked
+            """SELECT id, place, number, chat_id, call FROM runs CROSS JOIN run_rows INDEXED BY run_rows_parked
             ON run_id = id AND call IS NOT NULL WHERE id = coalesce(?, id) ORDER BY runs.rowid, place LIMIT ?""",
             run_id,
             limit,
         )
         return [
-            Waiting(run, title, place, number, chat_id, codec(Call).validate_json(call))
-            for run, title, place, number, chat_id, call in found
+            Waiting(run, place, number, chat_id, codec(Call).validate_json(call))
+            for run, place, number, chat_id, call in found
         ]
 
     def move(self, run_id: str, states: Collection[RowState], to: RowState) -> int:

@@ -7,8 +7,9 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
-from engine.calling.wording import prompt_file
+from engine.calling.wording import from_prompts
 from engine.errors import ChainringError
 from engine.turn import Attachment
 
@@ -19,9 +20,7 @@ LONGEST_INLINE = 4_000  # characters of a cell; a longer one is attached, and so
 # A brace that a quote follows opens a sample of JSON, and no field.
 _FIELD = re.compile(r"""\{\{([^{}\n]*)\}\}|\{\s*+([^{}"'\n][^{}\n]*)\}""")
 
-
-def wording(key: str, **values: object) -> str:
-    return str(prompt_file("runs")[key]).strip().format(**values)
+wording = partial(from_prompts, "runs")
 
 
 def loose(name: str) -> str:

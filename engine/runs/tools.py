@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from engine.errors import ChainringError
 from engine.runs.job import ToolName
-from engine.tools.source import ToolSource
+from engine.tools.source import WrappedTools
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 
@@ -14,8 +14,7 @@ MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
-class RunTools:
-    source: ToolSource
+class RunTools(WrappedTools):
     began_with: Collection[ToolName]
     needed: Collection[str] = ()  # in view with every row
     is_repeat: Callable[[str], object] = lambda name: False
@@ -36,9 +35,6 @@ class RunTools:
 
     def pinned(self) -> Collection[str]:
         return [*self.needed, *self.source.pinned()]
-
-    def always_allowed(self, name: str) -> bool:
-        return self.source.always_allowed(name)
 
     def always_asks(self, name: str) -> bool:
         return self.source.always_asks(name) or bool(self.is_repeat(name))

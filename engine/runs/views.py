@@ -71,7 +71,6 @@ class Waiting:
     """A call in the inbox."""
 
     run_id: str
-    run_title: str
     index: int
     number: int  # the row's, in the input
     chat_id: str

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from benchmarks.runs_speed import Result, chainring_run, plain_loop, screening_job, table_row
+from benchmarks.runs.speed import Result, chainring_run, plain_loop, screening_job, table_row
 from engine.runs import Job, Sheet, SheetRow
 
 VERDICTS = {"accept", "reject", "ask"}

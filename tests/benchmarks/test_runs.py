@@ -1,11 +1,11 @@
 import sys
 
-from benchmarks.runs_scale import measure
-from benchmarks.runs_screener import screen
+from benchmarks.runs.scale import measure
+from benchmarks.runs.screener import screen
 
 SCRIPTED = """
 import csv, pytest
-from benchmarks.runs_screener import EXAMPLE
+from benchmarks.runs.screener import EXAMPLE
 from desktop.cli import main
 from tests.clerk import Clerk, address_in
 from tests.scripted import call

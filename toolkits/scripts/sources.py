@@ -96,7 +96,7 @@ class Sources:
 def _parse(file: Path) -> ast.Module:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
-            raise LoadError(Problem(f"{file.name} is over {MAX_FILE_BYTES:,} bytes. Move its data elsewhere.", file))
+            raise ChainringError(f"{file.name} is over {MAX_FILE_BYTES:,} bytes. Move its data elsewhere.")
         return parse_module(file.read_bytes(), str(file))
     except OSError as error:
         raise LoadError(Problem(f"Cannot read {file}: {error.strerror}. Check the file.", file)) from error

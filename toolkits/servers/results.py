@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def read_result(result: CallToolResult) -> Any:
     """Servers that give structured content repeat it as text, so the model gets one of the two."""
     structured = result.structured_content
-    if structured is None or (result.is_error and result.content):
+    if structured is None or (result.content and (result.is_error or structured == {})):
         return "\n".join(map(_text, result.content))
     # Servers wrap a value that is not an object.
     return structured["result"] if isinstance(structured, dict) and list(structured) == ["result"] else structured

@@ -6,23 +6,22 @@ A kind of value is written in the small notation that resources/tuning/values.to
 import json
 import re
 import string
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache, partial
-from importlib.resources import files
+from functools import partial
 from random import Random
 from typing import Any
+
+from resources import read_toml
 
 SPELT_SHARE = 0.3  # of the small counts
 _RANGE = re.compile(r"(-?\d+(?:\.(\d+))?)\.\.(-?[\d.]+)")
 _SLOT = re.compile(r"\{([^{}]+)\}")
 
 
-@cache
 def resource(name: str) -> dict[str, Any]:
-    return tomllib.loads(files("resources").joinpath("tuning", f"{name}.toml").read_text("utf-8"))
+    return read_toml(f"tuning/{name}")
 
 
 class Dice(Random):

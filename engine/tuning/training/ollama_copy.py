@@ -1,8 +1,6 @@
 """Gives a GGUF to an Ollama server, with the template that its family has on llama.cpp."""
 
 import hashlib
-import tomllib
-from importlib.resources import files
 from pathlib import Path
 
 from engine.backends.family import Family
@@ -11,6 +9,7 @@ from engine.backends.ollama_server import OllamaServer
 from engine.errors import ChainringError
 from engine.settings import load_settings
 from engine.stop import StopToken
+from resources import read_toml
 
 
 def copy_to_ollama(gguf: Path, name: str, family: Family, stop: StopToken) -> None:
@@ -30,6 +29,6 @@ def copy_to_ollama(gguf: Path, name: str, family: Family, stop: StopToken) -> No
                     client.post(blob, content=file).raise_for_status()
         except httpx.HTTPError as error:
             raise ChainringError("Ollama did not take the file. Check that its disk has room.") from error
-    templates = tomllib.loads(files("resources").joinpath("ollama_templates.toml").read_text("utf-8"))
+    templates = read_toml("ollama_templates")
     recipe = {"files": {gguf.name: digest}, "template": templates.get(family.name, templates["chatml"])}
     server.request("POST", "/api/create", {"model": name, "stream": False, **recipe}, stop)

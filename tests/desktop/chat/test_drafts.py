@@ -13,7 +13,10 @@ def test_a_draft_that_cannot_be_saved_says_so_and_is_saved_as_soon_as_it_can_be(
         other.execute("BEGIN IMMEDIATE")
         app.composer.set_text("Do not lose me")
         app.wait(lambda: "not saved yet" in app.chat.banner.label.text())
+        monkeypatch.setattr("desktop.window.confirm", lambda *arguments, **options: False)
+        assert not app.window.may_quit()
     app.wait(lambda: app.workspace.store.draft("").text == "Do not lose me")
+    app.wait(app.window.may_quit)
 
 
 def test_a_draft_typed_before_its_chat_is_stored_is_kept(launch):

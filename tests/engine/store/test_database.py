@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.window_durability import fill_disk, kill_writers
+from benchmarks.window.durability import fill_disk, kill_writers
 from engine.store.database import Database, StoreError
 from engine.turn import Turn
 

@@ -8,6 +8,8 @@ from tests.toolkits.waiting import until
 from toolkits.provider import LoadError
 from toolkits.scripts.inspection import inspect_path
 from toolkits.scripts.metadata import read_metadata
+from toolkits.scripts.provider import ScriptProvider
+from toolkits.scripts.sources import MAX_FILE_BYTES
 from toolkits.scripts.template import create_toolkit
 from toolkits.views import State
 
@@ -166,3 +168,9 @@ def test_the_template_is_a_working_toolkit_and_overwrites_nothing(open_registry)
     assert (tool.source, tool.call({"text": "a b a"})) == ("My best tools", 3)
     with pytest.raises(ChainringError, match="Choose another name"):
         create_toolkit("my best tools")
+
+
+def test_a_file_over_the_size_limit_is_refused_unread(tmp_path):
+    (path := tmp_path / "huge.py").write_text("#" * (MAX_FILE_BYTES + 1))
+    with pytest.raises(ChainringError, match="Move its data elsewhere"):
+        ScriptProvider(path, "").outline()

@@ -17,6 +17,7 @@ from engine.tuning.data.generate import generate
 from engine.tuning.data.lessons import KINDS, Author
 from engine.tuning.data.practice import practice_deck
 from engine.tuning.data.values import Dice, slots_in
+from resources import read_toml
 
 SMOL = family_for("smollm")
 
@@ -105,7 +106,7 @@ def test_a_call_that_the_engine_holds_back_is_never_taught(monkeypatch):
 
 
 def test_the_examples_follow_the_engines_wording(monkeypatch):
-    monkeypatch.setitem(wording.prompt_file("wording"), "tools", "Take your pick:\n{signatures}")
+    monkeypatch.setitem(read_toml("prompts/wording"), "tools", "Take your pick:\n{signatures}")
     assert any("Take your pick:" in example.messages[1].content for example in generate([], count=5))
 
 

@@ -12,7 +12,7 @@ import psutil
 from PySide6.QtCore import QEventLoop, QTimer, SignalInstance
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.window_chats import TOKENS, finished_call
+from benchmarks.window.chats import TOKENS, finished_call
 from desktop.theme import theme
 from desktop.window import MainWindow
 from desktop.workspace import Workspace

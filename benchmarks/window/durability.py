@@ -12,7 +12,7 @@ from engine.store.chats import ChatStore
 from engine.store.search import search
 from engine.turn import Step, Turn, new_id
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 Saved = dict[tuple[str, str], int]  # chat and turn, to the number of finished steps
 
 
@@ -41,7 +41,7 @@ def fill_disk(path: Path, room: int) -> list[str]:
 
 
 def _start_writer(path: Path, room: int = 0) -> "subprocess.Popen[str]":
-    command = [sys.executable, "-m", "benchmarks.window_durability", str(path), str(room)]
+    command = [sys.executable, "-m", "benchmarks.window.durability", str(path), str(room)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT)
 
 

@@ -1,4 +1,4 @@
-"""Rows a minute, against a plain loop over Ollama's API: `python -m benchmarks.runs_speed OLLAMA_MODEL [MODEL...]`.
+"""Rows a minute, against a plain loop over Ollama's API: `python -m benchmarks.runs.speed OLLAMA_MODEL [MODEL...]`.
 
 The job is the example screener without its mail. Each contender starts with its model loaded and the rubric unread,
 so give a `server:` model a server that has not seen this job.
@@ -17,7 +17,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from benchmarks.clients import OPTIONS
-from benchmarks.runs_screener import COLUMNS, EXAMPLE
+from benchmarks.runs.screener import COLUMNS, EXAMPLE
 from engine.backends.ollama_server import OllamaServer
 from engine.backends.scheduler import shared_model
 from engine.chain import Chain

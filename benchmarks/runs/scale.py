@@ -1,4 +1,4 @@
-"""How a run's own cost grows: `python -m benchmarks.runs_scale [SMALL LARGE]`.
+"""How a run's own cost grows: `python -m benchmarks.runs.scale [SMALL LARGE]`.
 
 A scripted model answers at once, so the time is Chainring's: reading the file, running every row, and exporting.
 """
@@ -24,7 +24,7 @@ from engine.tools.source import FixedTools
 from engine.tools.toolkit import ChatToolKit
 from toolkits.sheets import export_run, read_sheet
 
-PROMPT = Path(__file__).parents[1] / "docs" / "examples" / "screener" / "prompt.txt"
+PROMPT = Path(__file__).parents[2] / "docs" / "examples" / "screener" / "prompt.txt"
 COLUMNS = (Column.parse("verdict:accept|reject|ask"), Column.parse("years:int"))
 LOOK_SECONDS = 0.1  # as often as a table would ask
 

@@ -1,4 +1,4 @@
-"""How long the window stalls over a run of 100,000 rows: `python -m benchmarks.runs_table [ROWS]`.
+"""How long the window stalls over a run of 100,000 rows: `python -m benchmarks.runs.table [ROWS]`.
 
 The model is scripted and answers at once, so rows end far faster than any real one allows.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.runs_scale import COLUMNS, InstantModel
+from benchmarks.runs.scale import COLUMNS, InstantModel
 from desktop.runs.screen import RunsScreen
 from desktop.theme import theme
 from desktop.window import MainWindow

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from statistics import median
 
-from benchmarks.window_probes import Untitled, ask, open_window, pause
+from benchmarks.window.probes import Untitled, ask, open_window, pause
 from engine import events
 from engine.backends.base import Backend, ModelInfo, Output, Piece, Request
 from engine.backends.llama.process import LlamaBackend

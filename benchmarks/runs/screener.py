@@ -1,4 +1,4 @@
-"""The shipped screener, killed halfway and resumed: `python -m benchmarks.runs_screener MODEL [--rows N]`.
+"""The shipped screener, killed halfway and resumed: `python -m benchmarks.runs.screener MODEL [--rows N]`.
 
 It drives the real command line against a mail server on loopback. The kill comes at the worst moment: the server has
 taken a mail and has not yet said so.
@@ -28,7 +28,7 @@ from aiosmtpd.controller import Controller
 from engine.store.chats import ChatStore
 from engine.turn import CallState
 
-EXAMPLE = Path(__file__).parents[1] / "docs" / "examples" / "screener"
+EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "screener"
 CHAINRING = (sys.executable, "-m", "desktop")
 COLUMNS = ("--column", "occupation:text", "--column", "verdict:accept|reject|ask")
 

@@ -15,8 +15,8 @@ from typing import Annotated, Any, NamedTuple
 import psutil
 import typer
 
-from benchmarks.window_chats import save_chat
-from benchmarks.window_durability import ROOT, fill_disk, kill_writers
+from benchmarks.window.chats import save_chat
+from benchmarks.window.durability import ROOT, fill_disk, kill_writers
 from engine.models.locate import gguf_path
 from engine.store.chats import ChatStore
 
@@ -57,7 +57,7 @@ def launch_rows(folder: Path, chats: int, repeats: int, clock: str) -> Iterator[
     yield ratio(
         f"Launch with {chats:,} chats, against none", milliseconds(2, "list"), milliseconds(1, "list"), 1.5, "ms"
     )
-    with start_child("window_launch", full, "app") as child:
+    with start_child("window.launch", full, "app") as child:
         _moments(child)
         time.sleep(IDLE_SECONDS)
         process = psutil.Process(child.pid)
@@ -80,7 +80,7 @@ def chat_rows(folder: Path, messages: int, turns: int, tokens: int, clock: str) 
 
 
 def pace_rows(folder: Path, model: str, tokens: int = PACED_TOKENS) -> Iterator[Row]:
-    child = start_child("window_pace", folder / "pace", portable(model), tokens)
+    child = start_child("window.pace", folder / "pace", portable(model), tokens)
     shown, bare = json.loads(child.communicate()[0])
     name = "Tokens a second shown in the window, against the bare backend"
     yield ratio(name, shown, bare, 0.95, "tokens a second")._replace(at_least=True)
@@ -143,15 +143,11 @@ def _moments(child: "subprocess.Popen[str]") -> dict[str, list[float]]:
 
 def _launch(kind: str, home: Path) -> dict[str, dict[str, float]]:
     began = time.time()
-    with start_child("window_launch", home, kind) as child:
+    with start_child("window.launch", home, kind) as child:
         moments = _moments(child)
         child.terminate()
     return {moment: {"wall": wall - began, "cpu": cpu} for moment, (wall, cpu) in moments.items()}
 
 
 def _probe(home: Path, *arguments: object) -> Any:
-    return json.loads(start_child("window_probes", home, *arguments).communicate()[0])
-
-
-if __name__ == "__main__":
-    typer.run(main)
+    return json.loads(start_child("window.probes", home, *arguments).communicate()[0])

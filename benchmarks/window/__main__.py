@@ -1,0 +1,5 @@
+import typer
+
+from benchmarks.window.figures import main
+
+typer.run(main)
