@@ -10,7 +10,7 @@ _REPLACEMENTS: dict[Technique, tuple[str, object]] = {
     "small-talk-gate": ("engine.calling.offer._is_conversation", lambda *_: False),
     "held-calls": ("engine.calling.grounding.Evidence.made_up", lambda *_: []),
     "open-parts": ("engine.calling.agenda.loose_ends", lambda *_: ()),
-    "padding-filter": ("engine.vetting._is_sure", lambda *_: True),
+    "padding-filter": ("engine.calling.vetting._is_sure", lambda *_: True),
     "shortlist": ("engine.tools.search.index.ToolIndex.contenders", lambda _index, _message, tools: list(tools)),
     "answer-note": ("engine.calling.agenda.answer_note", lambda _turn: ""),
 }

@@ -12,7 +12,7 @@ from engine.backends.scheduler import Priority, Scheduler
 from engine.conversation import Conversation
 from engine.errors import ChainringError, Stopped
 from engine.events import ApprovalNeeded, CallFinished, Done, Event, Failed, turn_notice
-from engine.execution import Executor
+from engine.execution.executor import Executor
 from engine.fitting.attachments import fit_attachments
 from engine.fitting.compaction import forget_recap
 from engine.fitting.read_more import read_more_tools

@@ -12,6 +12,7 @@ from engine.calling.offer import begin_step, pick_tools, prepare_picking, was_on
 from engine.calling.reply import is_looping
 from engine.calling.style import Response, Sampling, Style, in_context
 from engine.calling.thresholds import EVEN_ODDS, load_thresholds
+from engine.calling.vetting import vet
 from engine.calling.writer import Writer
 from engine.errors import ChainringError
 from engine.events import (
@@ -30,7 +31,6 @@ from engine.settings import Settings
 from engine.tools.source import ToolSource
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Turn
-from engine.vetting import vet
 
 ATTEMPTS = 3  # at one response
 

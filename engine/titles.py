@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from engine.backends.base import PromptTooLong, Request
 from engine.backends.scheduler import Priority
+from engine.calling.side_questions import phrase, prose_answer
 from engine.calling.writer import Writer
 from engine.chain import Chain
 from engine.responder import style_for
 from engine.sent import tools_last_sent
-from engine.side_questions import phrase, prose_answer
 from engine.stop import StopToken
 from engine.turn import Step, Turn
 

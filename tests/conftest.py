@@ -128,7 +128,7 @@ def ollama_model(model_on_real_ollama, monkeypatch):
 
 @pytest.fixture(scope="session")
 def real_ollama():
-    from engine.backends.ollama_server import OllamaServer
+    from engine.backends.ollama.server import OllamaServer
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OLLAMA_HOST", REAL_OLLAMA_HOST)

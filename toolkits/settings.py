@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, SecretStr, ValidationError
 
-from engine.addresses import host_of
 from engine.errors import ChainringError, ToolError
+from engine.execution.addresses import host_of
 from engine.jsonfile import editing_json, read_json
 from engine.paths import home
 from engine.secrets import delete_secret, get_secret, set_secret

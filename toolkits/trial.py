@@ -4,7 +4,7 @@ import json
 from queue import SimpleQueue
 
 from engine.errors import ArgumentError
-from engine.running import start_call
+from engine.execution.running import start_call
 from engine.stop import StopToken
 from engine.tools.results import to_json_value
 from engine.tools.tool import Arguments, ChatTool

@@ -12,8 +12,8 @@ from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection
 from urllib3.exceptions import HTTPError, NameResolutionError, NewConnectionError
 
-from engine.addresses import host_of, is_private
 from engine.errors import ToolError
+from engine.execution.addresses import host_of, is_private
 from engine.network import connecting
 from engine.stop import current_stop
 

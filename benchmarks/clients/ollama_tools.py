@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from benchmarks.bfcl_data import Case
 from benchmarks.clients import MAX_STEPS, OPTIONS, Timed
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama.server import OllamaServer
 from engine.check.domain import Domain, Sandbox, as_text
 from engine.check.task import RanCall, Task
 from engine.settings import load_settings

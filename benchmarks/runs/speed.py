@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 from benchmarks.clients import OPTIONS
 from benchmarks.runs.screener import COLUMNS, EXAMPLE
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama.server import OllamaServer
 from engine.backends.scheduler import shared_model
 from engine.chain import Chain
 from engine.errors import ChainringError

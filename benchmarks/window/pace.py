@@ -11,7 +11,7 @@ from benchmarks.window.probes import Untitled, ask, open_window, pause
 from engine import events
 from engine.backends.base import Backend, ModelInfo, Output, Piece, Request
 from engine.backends.llama.process import LlamaBackend
-from engine.backends.ollama import OllamaBackend
+from engine.backends.ollama.backend import OllamaBackend
 from engine.backends.scheduler import Scheduler
 from engine.chain import Chain
 from engine.models.locate import gguf_path

@@ -68,7 +68,7 @@ def run_with_progress(tuning: "Tuning") -> None:
 
 
 def _offer_to_ollama(tuning: "Tuning") -> None:
-    from engine.backends.ollama_server import OllamaUnreachable
+    from engine.backends.ollama.server import OllamaUnreachable
     from engine.tuning.training.ollama_copy import copy_to_ollama
 
     tuned = tuning.model

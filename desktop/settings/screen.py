@@ -112,7 +112,7 @@ class SettingsScreen(Screen):
         self.body.addLayout(column(6, heading, card))
 
     def _save_address(self) -> None:
-        from engine.backends.ollama_server import OllamaServer
+        from engine.backends.ollama.server import OllamaServer
 
         if not self.address.isModified():
             return

@@ -4,17 +4,17 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
-from engine.approval import CALCULATOR
 from engine.assistants.assistant import Assistant, slug
 from engine.assistants.library import AssistantLibrary
 from engine.backends.scheduler import Priority, shared_model
+from engine.calling.side_questions import phrase
 from engine.chain import Chain
 from engine.conversation import Conversation
-from engine.delegation import AssistantTool
 from engine.errors import ChainringError
 from engine.events import Event
+from engine.execution.approval import CALCULATOR
+from engine.execution.delegation import AssistantTool
 from engine.settings import Settings
-from engine.side_questions import phrase
 from engine.stop import StopToken
 from engine.tools.source import ToolSource, WithExtraTools, WrappedTools
 from engine.tools.toolkit import ChatToolKit

@@ -140,7 +140,7 @@ def shared_model(name: str, settings: Settings) -> Scheduler:
         key: tuple[object, ...] = (path, settings.context_length)
         model = Scheduler(name, LlamaBackend(path, settings.context_length), _this_machine, partial(_stamp, path))
     else:
-        from engine.backends.ollama import OllamaBackend
+        from engine.backends.ollama.backend import OllamaBackend
         from engine.backends.served.backend import ServedBackend
 
         served = served_name(name)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from engine.backends.ollama_server import CLOUD_NAME, OllamaServer
+from engine.backends.ollama.server import CLOUD_NAME, OllamaServer
 from engine.backends.served.backend import weights_of
 from engine.backends.served.server import ModelServer
 from engine.errors import ChainringError

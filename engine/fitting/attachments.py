@@ -3,13 +3,13 @@
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
+from engine.calling.side_questions import phrase
 from engine.calling.writer import Writer
 from engine.events import Event, Working, turn_notice
 from engine.fitting.notes import part_length, take_notes
 from engine.fitting.passages import shorten
 from engine.fitting.scope import needs_whole_file
 from engine.fitting.tokens import SHORTEST_CUT, characters_in, estimate_tokens, share_out
-from engine.side_questions import phrase
 from engine.turn import Attachment, Turn
 
 FILES_SHARE = 0.55  # of the context, with the message and the instructions

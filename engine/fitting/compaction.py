@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 
 from engine.backends.base import PromptTooLong, Request
+from engine.calling.side_questions import phrase, prose_answer
 from engine.calling.style import Style, in_context
 from engine.calling.wording import shown_outcome
 from engine.calling.writer import Writer
@@ -12,7 +13,6 @@ from engine.fitting.notes import part_length, take_notes
 from engine.fitting.passages import shorten
 from engine.fitting.tokens import clip
 from engine.sent import tools_last_sent
-from engine.side_questions import phrase, prose_answer
 from engine.turn import Step, Turn
 
 SUMMARY_SHARE, LONGEST_SUMMARY = 0.08, 400  # of the context, and in tokens

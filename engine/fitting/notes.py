@@ -6,12 +6,12 @@ from collections.abc import Generator
 from itertools import pairwise
 
 from engine.backends.base import Message, PromptTooLong, Request
+from engine.calling.side_questions import phrase, prose_answer
 from engine.calling.wording import neutralise
 from engine.calling.writer import Writer
 from engine.events import Event, Working
 from engine.fitting.passages import shorten
 from engine.fitting.tokens import SHORTEST_CUT, characters_in, clip, estimate_tokens
-from engine.side_questions import phrase, prose_answer
 
 PART_SHARE = 0.6  # of the context
 NOTE_SHARE = 0.1

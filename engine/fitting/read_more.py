@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from functools import partial
 
+from engine.calling.side_questions import phrase
 from engine.calling.style import in_context
 from engine.fitting.passages import excerpt
 from engine.fitting.tokens import share_out
-from engine.side_questions import phrase
 from engine.tools.effect import Effect
 from engine.tools.tool import ChatTool
 from engine.turn import Turn

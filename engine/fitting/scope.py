@@ -4,10 +4,10 @@ import math
 from statistics import mean
 
 from engine.backends.base import Message, PromptTooLong, Request
+from engine.calling.side_questions import prose_answer
 from engine.calling.wording import neutralise
 from engine.calling.writer import Writer
 from engine.fitting.passages import shorten
-from engine.side_questions import prose_answer
 from resources import read_toml
 
 LONGEST_REQUEST = 600  # characters

@@ -77,7 +77,7 @@ def other_machine(name: str) -> str:
     """Where the model's messages go, or empty if they stay here. Asks no server."""
     if catalogue_model(name) or names_a_file(name):
         return ""
-    from engine.backends.ollama_server import CLOUD_NAME, OllamaServer
+    from engine.backends.ollama.server import CLOUD_NAME, OllamaServer
     from engine.backends.served.server import ModelServer
 
     if CLOUD_NAME.search(name) and not name.startswith(SERVED):

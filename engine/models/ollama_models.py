@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from engine.backends.http_server import ServerRefusal
-from engine.backends.ollama_server import OllamaServer, OllamaUnreachable
+from engine.backends.ollama.server import OllamaServer, OllamaUnreachable
 from engine.errors import ChainringError, Stopped
 from engine.models import machine
 from engine.models.gguf_header import GgufHeader

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from engine.backends.ollama_server import OllamaServer, OllamaUnreachable
+from engine.backends.ollama.server import OllamaServer, OllamaUnreachable
 from engine.backends.served.server import ModelServer, chosen_address
 from engine.errors import ChainringError
 from engine.models import machine

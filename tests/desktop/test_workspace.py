@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 
 from desktop.workspace import Workspace
-from engine.approval import holds_outside_text
 from engine.assistants import Assistant
 from engine.conversation import Conversation
 from engine.errors import ChainringError, Stopped
+from engine.execution.approval import holds_outside_text
 from engine.settings import update_settings
 from engine.stop import StopToken
 from tests.scripted import HANG, call, script

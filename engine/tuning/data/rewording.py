@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from engine.backends.base import Message, Request
+from engine.calling.side_questions import prose_answer
 from engine.calling.writer import Writer
-from engine.side_questions import prose_answer
 from engine.tools.search.text import words
 from engine.tuning.data.lessons import Exchange, Lesson
 from engine.tuning.data.phrasing import is_request

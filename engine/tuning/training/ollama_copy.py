@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engine.backends.family import Family
 from engine.backends.http_server import SILENCE_SECONDS
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama.server import OllamaServer
 from engine.errors import ChainringError
 from engine.settings import load_settings
 from engine.stop import StopToken

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from engine.backends.family import family_for
-from engine.backends.ollama import OllamaBackend
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama.backend import OllamaBackend
+from engine.backends.ollama.server import OllamaServer
 from engine.settings import Settings
 from engine.stop import StopToken
 from tests.engine.rig import Rig

@@ -71,7 +71,7 @@ def test_a_skipped_model_is_not_due_but_can_be_checked(checkable):
 def test_only_a_model_on_this_computer_is_due(checkable, ollama_library, monkeypatch):
     ollama_library.models |= {"big:cloud": {}, "renamed:1b": {"remote_host": "elsewhere"}}
     assert [is_due(name) for name in (MODEL, "big:cloud", "renamed:1b", "absent")] == [True, False, False, False]
-    monkeypatch.setattr("engine.backends.ollama_server.OllamaServer.is_local", False)
+    monkeypatch.setattr("engine.backends.ollama.server.OllamaServer.is_local", False)
     assert not is_due()
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from engine import events
-from engine.approval import reason_to_ask
 from engine.backends.base import Piece
 from engine.errors import ChainringError
+from engine.execution.approval import reason_to_ask
 from engine.fitting import attachments
 from engine.tools.tool import ChatTool
 from engine.turn import Attachment, Turn, TurnState

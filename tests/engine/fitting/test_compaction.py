@@ -4,8 +4,8 @@ import pytest
 
 from engine import events
 from engine.api import ChainEngine
-from engine.approval import holds_outside_text
 from engine.backends.scheduler import Scheduler, unload_models
+from engine.execution.approval import holds_outside_text
 from engine.fitting.compaction import MAX_PARTS
 from engine.turn import Attachment, Step, Turn, TurnState
 from tests.engine.cramped import Cramped

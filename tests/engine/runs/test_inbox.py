@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from engine.approval import holds_outside_text, reason_to_ask
 from engine.conversation import Conversation
 from engine.errors import ChainringError
+from engine.execution.approval import holds_outside_text, reason_to_ask
 from engine.tools.tool import ChatTool
 
 

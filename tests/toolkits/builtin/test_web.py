@@ -5,8 +5,8 @@ import time
 import pytest
 from ddgs.engines.duckduckgo import Duckduckgo
 
-from engine.approval import running_in
 from engine.errors import Stopped, ToolError
+from engine.execution.approval import running_in
 from engine.network import OfflineError, connection_log
 from engine.settings import update_settings
 from engine.stop import StopToken, running_call_stop

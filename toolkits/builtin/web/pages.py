@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from engine.addresses import host_of, is_private
-from engine.approval import user_typed
 from engine.errors import ToolError
+from engine.execution.addresses import host_of, is_private
+from engine.execution.approval import user_typed
 from toolkits.documents.content import DocumentError, decode
 from toolkits.documents.html import html_text
 from toolkits.documents.reading import document_text

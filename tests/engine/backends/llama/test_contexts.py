@@ -13,8 +13,8 @@ from engine.backends import scheduler
 from engine.backends.base import Message, Request
 from engine.backends.llama.context_files import PREFIXES, chat_folder, tokens_in
 from engine.backends.scheduler import Priority
+from engine.calling.side_questions import prose_answer
 from engine.calling.writer import Writer
-from engine.side_questions import prose_answer
 from engine.stop import StopToken
 from engine.titles import suggest_title
 from toolkits.registry import ToolRegistry

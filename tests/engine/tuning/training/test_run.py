@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from desktop.cli.train import train
 from engine import ChainEngine
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama.server import OllamaServer
 from engine.errors import ChainringError
 from engine.models.catalogue import catalogue
 from engine.models.survey import survey

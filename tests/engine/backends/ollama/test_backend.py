@@ -3,7 +3,7 @@ import json
 import pytest
 
 from engine import ChainEngine, ChainringError
-from engine.backends.ollama import OllamaBackend
+from engine.backends.ollama.backend import OllamaBackend
 from engine.responder import ATTEMPTS
 from engine.settings import Settings, update_settings
 from engine.stop import StopToken

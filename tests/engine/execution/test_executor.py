@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from engine import events
-from engine.approval import holds_outside_text
 from engine.errors import ChainringError, CutOff
+from engine.execution.approval import holds_outside_text
 from engine.stop import current_stop
 from engine.tools.tool import ChatTool
 from engine.turn import CallState, TurnState
@@ -107,7 +107,7 @@ Rig(*replies, tools=[pay], store=ChatStore(), chat_id="chat").ask("Find Ada's or
 
 
 def test_a_change_cut_off_by_a_kill_is_not_repeated(chat_store):
-    assert subprocess.run([sys.executable, "-c", KILLED], cwd=Path(__file__).parents[2]).returncode == 9
+    assert subprocess.run([sys.executable, "-c", KILLED], cwd=Path(__file__).parents[3]).returncode == 9
     paid = []
     pay = ChatTool(lambda to: paid.append(to), name="pay")
     rig = Rig(call("pay", to="Ada"), "I cannot tell.", tools=[pay], store=chat_store, chat_id="chat")
@@ -171,7 +171,7 @@ def test_a_tool_that_outlasts_its_timeout_is_given_up(effect, state, never):
 
 
 def test_stop_keeps_the_outcome_of_a_tool_that_honours_it(monkeypatch):
-    monkeypatch.setattr("engine.running.GRACE_SECONDS", 60)
+    monkeypatch.setattr("engine.execution.running.GRACE_SECONDS", 60)
 
     def copy_files():
         woken = threading.Event()

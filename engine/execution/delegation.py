@@ -5,10 +5,10 @@ from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
 
+from engine.calling.side_questions import phrase
 from engine.conversation import Conversation
 from engine.errors import ChainringError, ToolError
 from engine.events import ApprovalNeeded, CallFinished, CallProgressed, Done, Event, Failed, TextDelta, ThinkingDelta
-from engine.side_questions import phrase
 from engine.stop import StopToken
 from engine.tools.tool import ChatTool
 from engine.turn import Call, CallState, Turn, TurnState

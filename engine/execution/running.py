@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from engine.approval import is_receipt, running_in
 from engine.errors import ArgumentError, ChainringError, CutOff, Stopped, ToolError
+from engine.execution.approval import is_receipt, running_in
 from engine.stop import StopToken, running_call_stop
 from engine.tools.results import to_json_value
 from engine.tools.tool import ChatTool

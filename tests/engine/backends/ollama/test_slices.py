@@ -2,9 +2,9 @@ import pytest
 
 from engine import ChainEngine
 from engine.backends.base import Message, Request
-from engine.backends.ollama import OllamaBackend
-from engine.backends.ollama_server import OllamaServer
-from engine.backends.ollama_slices import BACKGROUND_SLICE, SLICE, next_slice, slices
+from engine.backends.ollama.backend import OllamaBackend
+from engine.backends.ollama.server import OllamaServer
+from engine.backends.ollama.slices import BACKGROUND_SLICE, SLICE, next_slice, slices
 from engine.settings import Settings, update_settings
 from engine.stop import StopToken
 
@@ -40,7 +40,7 @@ def test_other_tools_at_the_top_leave_nothing_held():
 
 
 def test_a_long_background_prompt_is_read_in_slices_and_its_shared_start_once(ollama, monkeypatch):
-    monkeypatch.setattr("engine.backends.ollama.next_slice", lambda size, seconds: size)
+    monkeypatch.setattr("engine.backends.ollama.backend.next_slice", lambda size, seconds: size)
     ollama.replies, backend = [REPLY] * 4, OllamaBackend("model", Settings())
     for row in "ab":
         list(backend.generate(chat("s" * (2 * BACKGROUND_SLICE + 10), row, schema={}, background=True), StopToken()))

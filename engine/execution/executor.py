@@ -5,20 +5,20 @@ from dataclasses import replace
 from itertools import takewhile
 from queue import SimpleQueue
 
-from engine.approval import reason_to_ask
+from engine.calling.vetting import reject
 from engine.calling.wording import say
 from engine.conversation import Conversation
-from engine.delegation import AssistantTool, delegate
 from engine.errors import ChainringError
 from engine.events import CallFinished, Event
+from engine.execution.approval import reason_to_ask
+from engine.execution.delegation import AssistantTool, delegate
+from engine.execution.running import start_call
 from engine.fitting.read_more import READ_MORE
-from engine.running import start_call
 from engine.stop import StopToken
 from engine.tools.source import ToolSource
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Turn
-from engine.vetting import reject
 
 
 class Executor:

@@ -24,8 +24,8 @@ from engine.backends.base import (
 )
 from engine.backends.family import family_for
 from engine.backends.http_server import ServerRefusal
-from engine.backends.ollama_server import CLOUD_NAME, OllamaServer
-from engine.backends.ollama_slices import BACKGROUND_SLICE, next_slice, slices
+from engine.backends.ollama.server import CLOUD_NAME, OllamaServer
+from engine.backends.ollama.slices import BACKGROUND_SLICE, next_slice, slices
 from engine.backends.probe import probe, with_findings
 from engine.errors import ChainringError
 from engine.models.ollama_store import full_name

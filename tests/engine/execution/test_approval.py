@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.approval import holds_outside_text, reason_to_ask
+from engine.execution.approval import holds_outside_text, reason_to_ask
 from engine.tools.effect import Effect
 from engine.tools.tool import ChatTool
 from engine.turn import Call, CallState, Step, Turn

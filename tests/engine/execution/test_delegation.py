@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from engine import delegation, events
+from engine import events
 from engine.assistants import Assistant, AssistantLibrary
 from engine.assistants.staff import Staff
 from engine.errors import ChainringError
+from engine.execution import delegation
 from engine.sent import prompts_sent
 from engine.settings import Settings
 from engine.tools.tool import ChatTool

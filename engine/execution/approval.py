@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from engine.addresses import host_of, is_address, is_private, mentions
+from engine.execution.addresses import host_of, is_address, is_private, mentions
 from engine.tools.effect import Effect
 from engine.turn import Call, CallState, Turn
 

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.backends.ollama_server import OllamaServer
+from engine.backends.ollama.server import OllamaServer
 from engine.errors import ChainringError
 from engine.settings import Settings
 

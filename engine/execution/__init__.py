@@ -1,0 +1,1 @@
+"""From a proposed call to its outcome: approval, running, and calls to other assistants."""
