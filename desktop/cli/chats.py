@@ -87,8 +87,11 @@ def import_chats(file: Annotated[Path, typer.Argument(help="Written by `chats ex
     from engine.store.transfer import import_json
 
     with _store() as store:
-        for chat in import_json(store, file):
-            print_row(chat.id, chat.title)
+        added, skipped = import_json(store, file)
+    for chat in added:
+        print_row(chat.id, chat.title)
+    for chat in skipped:
+        tell(f"Skipped, since it is already here: {chat.id}  {chat.title}")
 
 
 def _store() -> "closing[ChatStore]":

@@ -96,11 +96,13 @@ class ChatActions(QObject):
         self._export(lambda: [chat.id for chat in self._store.chats()], "Chats", [JSON, MARKDOWN])
 
     def import_file(self) -> None:
-        from engine.store.transfer import import_json
+        from engine.store.transfer import Imported, import_json
 
-        def done(chats: list[Chat]) -> None:
-            self._toast.tell(f"Imported {len(chats):,} chat{'' if len(chats) == 1 else 's'}.")
-            if chats:
+        def done(imported: Imported) -> None:
+            added, skipped = map(len, imported)
+            rest = f" {skipped:,} {'was' if skipped == 1 else 'were'} already here." if skipped else ""
+            self._toast.tell(f"Imported {added:,} chat{'' if added == 1 else 's'}.{rest}")
+            if chats := imported.added or imported.skipped:
                 self.arrived.emit(chats[0].id)
 
         if name := QFileDialog.getOpenFileName(self._toast.window(), "Import chats", "", "Exported chats (*.json)")[0]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -28,6 +28,11 @@ class _Tree:
 class _Archive:
     format: Literal["chainring-chats-1"]
     chats: list[_Tree]
+
+
+class Imported(NamedTuple):
+    added: list[Chat]
+    skipped: list[Chat]  # they were there already
 
 
 _ARCHIVE = TypeAdapter(_Archive)
@@ -56,17 +61,17 @@ def write_export(path: Path, text: str) -> None:
         raise ChainringError(f"Could not write {path}: {error.strerror}. Choose another place.") from error
 
 
-def import_json(store: ChatStore, path: Path) -> list[Chat]:
-    """The file's chats as they are now stored. Nothing is overwritten: one that differs comes in as a copy."""
-    trees, chats = _read(path), []
+def import_json(store: ChatStore, path: Path) -> Imported:
+    """Nothing is overwritten: a chat that differs comes in as a copy."""
+    trees, imported = _read(path), Imported([], [])
     with store.database.writing() as connection:
         for tree in trees:
             stored = {turn.id: turn for turn in store.all_turns(tree.chat.id)}
             if all(stored.get(turn.id) == turn for turn in tree.turns):
-                connection.execute("UPDATE chats SET deleted = 0 WHERE id = ?", (tree.chat.id,))
-                chats.append(tree.chat)
+                restored = connection.execute("UPDATE chats SET deleted = 0 WHERE id = ? AND deleted", (tree.chat.id,))
+                (imported.added if restored.rowcount else imported.skipped).append(tree.chat)
                 continue
-            chats.append(chat := replace(tree.chat, id=new_id()) if stored else tree.chat)
+            imported.added.append(chat := replace(tree.chat, id=new_id()) if stored else tree.chat)
             connection.execute(
                 "INSERT INTO chats (id, title, updated, pinned, named_by_user, leaf_id) VALUES (?, ?, ?, ?, ?, ?)",
                 astuple(chat),
@@ -74,7 +79,7 @@ def import_json(store: ChatStore, path: Path) -> list[Chat]:
             index_title(connection, chat.id)
             for turn in tree.turns:
                 write_turn(connection, chat.id, _without_approvals(turn))
-    return chats
+    return imported
 
 
 def _read(path: Path) -> list[_Tree]:

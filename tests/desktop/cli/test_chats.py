@@ -36,3 +36,9 @@ def test_an_export_is_imported_into_another_data_folder(tmp_path, monkeypatch):
     assert "No chat has the id abc" in str(run("export", "abc").exception)
     assert run("import", tmp_path / "all.json").stdout == "abc  Languages\n"
     assert run("export", "abc").stdout == markdown
+
+
+def test_a_chat_that_is_already_here_is_reported_as_skipped(tmp_path):
+    run("export", "--all", "--out", tmp_path / "all.json")
+    result = run("import", tmp_path / "all.json")
+    assert (result.stdout, result.stderr) == ("", "Skipped, since it is already here: abc  Languages\n")

@@ -60,7 +60,7 @@ def test_a_correction_is_checked_runs_nothing_and_survives_an_export(launch, mon
 
     (tmp_path / "chats.json").write_text(export_json(app.workspace.store, [app.chat.chat_id]), "utf-8")
     other = ChatStore(tmp_path / "other.db")
-    (turn,) = other.branch(import_json(other, tmp_path / "chats.json")[0].id)
+    (turn,) = other.branch(import_json(other, tmp_path / "chats.json").added[0].id)
     other.close()
     right = turn.calls[0].correction
     assert (turn.good, right.name, right.arguments) == (True, "place_order", {"size": "A4", "quantity": 5})

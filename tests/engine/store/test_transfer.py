@@ -43,11 +43,13 @@ def test_any_tree_of_turns_survives_export_and_import(store, other, tmp_path, pl
 
 def test_importing_again_adds_nothing_and_a_chat_that_differs_becomes_a_copy(store, other, tmp_path):
     store.save_turn("chat", first := Turn("Lisbon"))
-    for _ in range(2):
-        import_json(other, exported(store, "chat", tmp_path))
+    path, chat = exported(store, "chat", tmp_path), store.chat("chat")
+    assert [import_json(other, path) for _ in range(2)] == [([chat], []), ([], [chat])]
+    other.set_deleted("chat", True)
+    assert import_json(other, path).added == [chat]
     assert len(search(other, "lisbon")) == 1
     store.save_turn("chat", Turn("Porto", parent_id=first.id))
-    (copy,) = import_json(other, exported(store, "chat", tmp_path))
+    (copy,) = import_json(other, exported(store, "chat", tmp_path)).added
     assert [len(other.branch(chat_id)) for chat_id in ("chat", copy.id)] == [1, 2]
 
 
