@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 
-from desktop.widgets import STRETCH, Button, Card, ElidedLabel, Label, row
+from desktop.widgets import Button, Card, ElidedLabel, Label, plain_tooltip, row
+from desktop.widgets.flow import Flow
 from desktop.widgets.schema_form import SchemaForm
 from desktop.widgets.text_box import TextBlock
 from engine.errors import ArgumentError
@@ -29,15 +30,17 @@ class ApprovalCard(Card):
         self.form = SchemaForm(tool.parameters if tool else {}, call.arguments)
         self.problem = Label(role="error", wrap=True)
         effect = ElidedLabel(" · ".join(filter(None, (_EFFECTS[call.effect], call.source))), "warning")
+        effect.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        effect.setToolTip(plain_tooltip(effect.text()))
         question = row(Label("Run ", "heading"), ElidedLabel(call.name, "code"), Label("?", "heading"), spacing=0)
         reason = TextBlock(call.reason, "body")
-        buttons = row(
+        buttons = Flow(
             Button("Approve", "primary", lambda: self._approve(always=False)),
             Button("Always for this tool", on_click=lambda: self._approve(always=True)),
             Button("Deny", on_click=lambda: self.decided.emit(call, False, None, False)),
-            STRETCH,
         )
-        heading = row(question, STRETCH, effect)
+        heading = row(question, effect, spacing=16)
+        heading.setStretch(1, 1)  # the source gets only the room that the tool's name leaves
         super().__init__(heading, reason, self.form, self.problem, buttons, tone="warning", spacing=12)
         self.setAccessibleName(f"Run {call.name}?")
         self.problem.hide()

@@ -1,13 +1,17 @@
 """What stands under a reply that has ended: what went wrong, how it was made, and what to do with it."""
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtWidgets import QBoxLayout, QVBoxLayout, QWidget
 
+from desktop.theme import theme
 from desktop.transcript.wording import attachment_line, reply_summary
 from desktop.widgets import STRETCH, Button, Card, CopyButton, Label, column, plain_tooltip, row
+from desktop.widgets.flow import Flow
 from desktop.widgets.layouts import Item
 from desktop.widgets.text_box import TextBlock, cut_for_display
 from engine.turn import Turn, TurnState
+
+NARROWEST_FACTS = 220
 
 
 class TurnRequests(QObject):
@@ -37,25 +41,41 @@ class GoodButton(Button):
         self.setAccessibleName("Unmark this good reply" if good else "Mark as a good reply")
 
 
+class _FactsAndButtons(QWidget):
+    """Side by side, or one above the other where the facts would be squeezed."""
+
+    def __init__(self, facts: Label, buttons: list[Button]) -> None:
+        super().__init__()
+        self._buttons = Flow(*buttons, spacing=0)
+        self._box = row(facts, self._buttons, spacing=0)
+        self._box.setStretch(0, 1)
+        self.setLayout(self._box)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            fits = self.width() - self._buttons.sizeHint().width() >= theme.scaled(NARROWEST_FACTS)
+            self._box.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
+        return super().event(event)
+
+
 def reply_foot(turn: Turn, requests: TurnRequests, last: bool) -> QVBoxLayout:
     summary = reply_summary(turn)
     facts = Label(summary[0].upper() + summary[1:], "caption", wrap=True)
     answerer = f"Assistant: {turn.assistant}\n" if turn.assistant else ""
     facts.setToolTip(plain_tooltip(f"{answerer}Model: {turn.model}\nOffered: {', '.join(turn.offered) or 'no tools'}"))
-    line = row(facts, spacing=0)
-    line.setStretch(0, 1)
+    buttons: list[Button] = []
     if turn.answer:
-        line.addWidget(CopyButton(lambda: turn.answer))
+        buttons.append(CopyButton(lambda: turn.answer))
     if turn.state is TurnState.DONE:
-        line.addWidget(GoodButton(turn, requests))
-    line.addWidget(Button("Regenerate", "quiet", lambda: requests.regenerate.emit(turn)))
+        buttons.append(GoodButton(turn, requests))
+    buttons.append(Button("Regenerate", "quiet", lambda: requests.regenerate.emit(turn)))
     if turn.steps:
-        line.addWidget(Button("What was sent", "quiet", lambda: requests.show_sent.emit(turn)))
+        buttons.append(Button("What was sent", "quiet", lambda: requests.show_sent.emit(turn)))
     files = (
         Label(attachment_line(file), "warning" if file.characters_read < len(file.text) else "caption", wrap=True)
         for file in (turn.attachments if turn.steps else ())
     )
-    return column(*_trouble(turn, requests, last), *files, line, spacing=4)
+    return column(*_trouble(turn, requests, last), *files, _FactsAndButtons(facts, buttons), spacing=4)
 
 
 def _trouble(turn: Turn, requests: TurnRequests, last: bool) -> list[Item]:

@@ -33,12 +33,13 @@ class TurnView(QWidget):
         self._text: MarkdownView | None = None  # the open block of each kind, while a response streams
         self._thinking: ThinkingFold | None = None
         self._body, self._foot, self.status = column(spacing=6), column(spacing=10), StatusLine()
+        self._notices = column(spacing=6)  # under the reply, both while it is written and afterwards
         self.message = UserMessage(turn)
         self.message.edit_begun.connect(requests.unfold)
         self.message.edit_cancelled.connect(requests.release_focus)
         self.message.edited.connect(self._rewrite)
         self.message.version_chosen.connect(requests.switch)
-        self.setLayout(column(self.message, 8, self._body, self.status, self._foot))
+        self.setLayout(column(self.message, 8, self._body, self._notices, self.status, self._foot))
         self.status.hide()
 
     def show_turn(self, turn: Turn, *, running: bool = False, last: bool = False) -> None:
@@ -52,8 +53,9 @@ class TurnView(QWidget):
                 self._add(_reused(old, MarkdownView, step.text) or MarkdownView(step.text))
             for call in step.calls:
                 self._show_call(call, may_ask=last and not running and turn.state is TurnState.WAITING)
+        clear(self._notices)
         for notice in turn.notices:
-            self._add(Label(notice, "warning", wrap=True, selectable=True))
+            self._notify(notice)
         for block in old:
             if block not in self._blocks:
                 discard(block)
@@ -97,7 +99,7 @@ class TurnView(QWidget):
                 self._show_call(call)
                 self._say("Working…")
             case events.Notice(text):
-                self._add(Label(text, "warning", wrap=True, selectable=True))
+                self._notify(text)
 
     def mark(self, find: Finder | None, current: int | None = None) -> tuple[QTextEdit, int] | None:
         """Highlight the matches in the message and the reply. Returns the place of the current one."""
@@ -110,6 +112,9 @@ class TurnView(QWidget):
 
     def _correct(self, call_id: str) -> None:
         self._requests.correct.emit(self.turn.id, call_id)
+
+    def _notify(self, notice: str) -> None:
+        self._notices.addWidget(Label(notice, "warning", wrap=True, selectable=True))
 
     def _say(self, status: str) -> None:
         self.status.setText(status)

@@ -1,9 +1,15 @@
 """The short lines that describe a call, a reply and a wait."""
 
 import json
+import re
+from contextlib import suppress
+from itertools import islice
 
 from engine.events import Working
 from engine.turn import Attachment, Call, CallState, Turn, TurnState
+
+PREVIEW_LENGTH = 24
+LONGEST_PARSED = 200_000  # characters of a result that came as JSON text
 
 _CALL_STATES = {
     CallState.WAITING: "Waiting for you",
@@ -65,9 +71,46 @@ def working_line(event: Working) -> str:
 def _outcome(call: Call) -> str:
     if call.error or call.result is None:
         return "Failed" if call.error else "Done"
-    if isinstance(call.result, list) and call.result and all(isinstance(item, dict) for item in call.result):
-        return _count(len(call.result), "record")  # the start of their JSON would say nothing
-    return _one_line(call.outcome, 24)
+    return _one_line(_in_words(_parsed(call.result)), PREVIEW_LENGTH) or "Empty"
+
+
+def _parsed(result: object) -> object:
+    if isinstance(result, str) and re.match(r"\s*[\[{]", result):
+        if len(result) > LONGEST_PARSED:
+            return _count(len(result), "character")
+        with suppress(ValueError, RecursionError):
+            return json.loads(result)
+    return result
+
+
+def _in_words(value: object) -> str:
+    """The start of a result's JSON or Markdown would show more marks than meaning."""
+    match value:
+        case bool():
+            return "Yes" if value else "No"
+        case str():
+            heading = re.match(r"\s*#{1,6} +(.+)", value)
+            return heading[1] if heading else value.lstrip()
+        case []:
+            return "No results"
+        case list() if all(isinstance(item, dict) for item in value):
+            return _count(len(value), "record")
+        case list():
+            return _listed([("", item) for item in value[:PREVIEW_LENGTH]]) or _count(len(value), "item")
+        case dict() if value:
+            fields = [(f"{name}: ", item) for name, item in islice(value.items(), PREVIEW_LENGTH)]
+            return _listed(fields) or _count(len(value), "field")
+        case dict():
+            return ""
+    return str(value)
+
+
+def _listed(items: list[tuple[str, object]]) -> str:
+    """Labelled values, if they are plain and all fit."""
+    if not all(isinstance(item, str | int | float) for _, item in items):
+        return ""
+    line = ", ".join(label + _in_words(item) for label, item in items)
+    return line if len(line) <= PREVIEW_LENGTH else ""
 
 
 def _duration(seconds: float) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QPoint, QRect
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize
 from PySide6.QtWidgets import QWidget
 
 from desktop.widgets.layouts import discard
@@ -24,9 +24,16 @@ class Flow(QWidget):
             widget.show()
         self._arrange()
 
+    def sizeHint(self) -> QSize:
+        """Wide enough for one line."""
+        widths = [widget.sizeHint().width() for widget in self._widgets if not widget.isHidden()]
+        return QSize(sum(widths) + self._spacing * len(widths[1:]), self.height())
+
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest, QEvent.Type.Show):
             self._arrange()
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
         return super().event(event)
 
     def _arrange(self) -> None:

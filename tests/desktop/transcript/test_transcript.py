@@ -1,10 +1,14 @@
 import pytest
+from PySide6.QtWidgets import QLabel
 
+from desktop.theme import theme
 from desktop.transcript.folds import CallCard, ThinkingFold
+from desktop.transcript.markdown_view import MarkdownView
 from desktop.transcript.turn_view import TurnView
 from desktop.transcript.view import PAGE_TURNS, Transcript
 from engine.conversation import Conversation
-from engine.events import ResponseStarted, TextDelta, ThinkingDelta, Working
+from engine.events import Notice, ResponseStarted, TextDelta, ThinkingDelta, Working
+from engine.settings import Settings
 from engine.turn import Call, CallState, Step, Turn, TurnState
 from tests.desktop.driver import shown, text_of
 
@@ -42,6 +46,42 @@ def test_a_card_says_when_its_result_was_shortened_or_reused(qtbot, transcript):
     card.header.click()
     qtbot.waitUntil(lambda: "980,000 more characters" in text_of(transcript))
     assert "No tool ran" in text_of(transcript)
+
+
+def label(parent, start):
+    return next(label for label in shown(parent, QLabel) if label.text().startswith(start))
+
+
+def test_a_notice_is_under_the_reply_while_it_is_written_and_afterwards(qtbot, transcript):
+    def notice_is_below():
+        replies = shown(transcript, MarkdownView)
+        return bool(replies) and "Summarised" in text_of(transcript) and label(transcript, "Summ").y() > replies[0].y()
+
+    transcript.show_tail([turn := Turn("Hi")], running=True)
+    for event in (Notice("Summarised."), ResponseStarted(), TextDelta("Hello")):
+        transcript.apply(event)
+    qtbot.waitUntil(notice_is_below)
+    turn.state, turn.steps, turn.notices = TurnState.DONE, [Step(text="Hello")], ["Summarised."]
+    transcript.show_tail([turn], running=False)
+    qtbot.waitUntil(lambda: "No tool ran" in text_of(transcript) and notice_is_below())
+    assert text_of(transcript).count("Summarised") == 1
+
+
+def test_a_narrow_approval_card_shortens_the_source_and_not_the_name(qtbot, transcript):
+    call = Call("place_order", {}, state=CallState.WAITING, source="A long name for a toolkit " * 5)
+    transcript.show_turns([Turn("Order", state=TurnState.WAITING, steps=[Step(calls=[call])])])
+    qtbot.waitUntil(lambda: "Run " in text_of(transcript))
+    name = label(transcript, "place_order")
+    qtbot.waitUntil(lambda: name.x() > 0 and name.width() == name.sizeHint().width())
+
+
+def test_large_text_in_a_narrow_chat_puts_the_buttons_under_the_facts(qtbot, transcript, request):
+    request.addfinalizer(lambda: theme.apply(Settings()))
+    theme.apply(Settings(text_scale=1.5))
+    transcript.resize(476, 400)
+    transcript.show_turns([Turn("Hi", state=TurnState.DONE, steps=[Step(text="Hello")])])
+    qtbot.waitUntil(lambda: "No tool ran" in text_of(transcript) and label(transcript, "No tool").width() > 350)
+    assert transcript.widget().width() <= transcript.viewport().width()
 
 
 def test_scrolling_up_stops_following_the_stream(qtbot, transcript):
