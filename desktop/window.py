@@ -219,6 +219,7 @@ class MainWindow(QMainWindow):
         self.titles.made.connect(self.sidebar.reload)
         self.replies.ended.connect(self.titles.note_reply)
         self.chat.opened.connect(self.show_chat)
+        self.chat.reader.loaded.connect(self.sidebar.chat_list.mark_waiting)  # another version may be on show
         self.chat.reader.tools_offered.connect(self.tool_panel.mark_offered)
         self.replies.began.connect(lambda chat_id: self.sidebar.mark_busy(chat_id, True))
         self.replies.ended.connect(lambda chat_id: self.sidebar.mark_busy(chat_id, False))

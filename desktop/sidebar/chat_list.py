@@ -30,6 +30,7 @@ class ChatListModel(QAbstractListModel):
         super().__init__()
         self.rows: list[Chat | str] = []  # a string heads a group
         self.busy: set[str] = set()  # the chats with a reply under way
+        self.waiting: set[str] = set()  # and those with a call that waits for approval
         self._store, self._limit, self._has_more = store, FIRST_PAGE, False
 
     def reload(self) -> None:
@@ -38,6 +39,9 @@ class ChatListModel(QAbstractListModel):
             self.beginResetModel()
             self.rows = rows
             self.endResetModel()
+
+    def read_waiting(self) -> None:
+        self.waiting = self._store.waiting_chats()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -60,7 +64,12 @@ class ChatListModel(QAbstractListModel):
         row = self.rows[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
             return row if isinstance(row, str) else row.title
-        return plain_tooltip(row.title) if role == Qt.ItemDataRole.ToolTipRole and isinstance(row, Chat) else None
+        if isinstance(row, str):
+            return None
+        state = "Waiting for your approval" if row.id in self.waiting else ""
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tooltip(f"{row.title}\n{state}".strip())
+        return state if role == Qt.ItemDataRole.AccessibleDescriptionRole else None
 
     def _read(self) -> list[Chat | str]:
         self._has_more = False  # a failing read must not be tried at every scroll
@@ -93,6 +102,9 @@ class _ChatDelegate(QStyledItemDelegate):
         elif row.id in self._model.busy:
             paint_dot(painter, QPoint(box.right() - 3, box.center().y() + 1))
             box.adjust(0, 0, -14, 0)
+        elif row.id in self._model.waiting:
+            paint_icon(painter, "alert", QRect(box.right() - 11, box.center().y() - 6, 14, 14), "warning")
+            box.adjust(0, 0, -20, 0)
         paint_text(painter, box, row.title, theme.font(bold=selected))
 
 
@@ -119,6 +131,10 @@ class ChatList(QListView):
     def reload(self) -> None:
         self.chats.reload()
         self.mark_open(self._open_id)
+        self.mark_waiting()
+
+    def mark_waiting(self) -> None:
+        self.chats.read_waiting()
         self.viewport().update()
 
     def mark_open(self, chat_id: str) -> None:

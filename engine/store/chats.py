@@ -50,6 +50,12 @@ class ChatStore:
     def chat(self, chat_id: str) -> Chat | None:
         return next(map(_chat, self.database.read(f"{_LISTED} AND id = ?", storable(chat_id))), None)
 
+    def waiting_chats(self) -> set[str]:
+        """The ids of the listed chats whose branch on show ends in a call that waits for approval."""
+        query = """SELECT chat_id FROM turns INDEXED BY turns_waiting
+            CROSS JOIN chats ON chats.id = chat_id AND leaf_id = turns.id WHERE waiting AND listed AND NOT deleted"""
+        return {row["chat_id"] for row in self.database.read(query)}
+
     def branch(self, chat_id: str, limit: int = -1, until: str | None = None) -> list[Turn]:
         """The last `limit` turns of the branch on show, oldest first.
 

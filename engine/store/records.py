@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
 from engine.store.words import words
-from engine.turn import Call, Turn
+from engine.turn import Call, Turn, TurnState
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -44,9 +44,9 @@ def nested_calls(turn: Turn) -> Iterator[tuple[Turn, Call]]:
 
 def write_turn(connection: Connection, chat_id: str, turn: Turn, searchable: bool = True) -> None:
     (number,) = connection.execute(
-        """INSERT INTO turns (chat_id, id, parent_id, record) VALUES (?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET record = excluded.record RETURNING number""",
-        (chat_id, turn.id, turn.parent_id, turn_codec().dump_json(turn).decode()),
+        """INSERT INTO turns (chat_id, id, parent_id, waiting, record) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET waiting = excluded.waiting, record = excluded.record RETURNING number""",
+        (chat_id, turn.id, turn.parent_id, turn.state is TurnState.WAITING, turn_codec().dump_json(turn).decode()),
     ).fetchone()
     uses = {(number, call.name) for _, call in nested_calls(turn)}
     connection.executemany("INSERT OR IGNORE INTO tool_uses VALUES (?, ?)", uses)

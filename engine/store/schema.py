@@ -19,10 +19,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             chat_id TEXT NOT NULL REFERENCES chats (id) ON DELETE CASCADE,
             id TEXT NOT NULL,
             parent_id TEXT,
+            waiting INTEGER NOT NULL,  -- for an approval
             record TEXT NOT NULL,  -- engine.turn.Turn as JSON
             UNIQUE (chat_id, id)
         )""",
         "CREATE INDEX turns_by_parent ON turns (chat_id, parent_id, id)",
+        "CREATE INDEX turns_waiting ON turns (chat_id, id) WHERE waiting",
         """CREATE TABLE tool_uses (
             turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
             tool TEXT NOT NULL,
