@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop.models.progress_bar import ProgressBar
-from desktop.widgets import STRETCH, Button, Card, ElidedLabel, IconButton, Label, column, row
+from desktop.widgets import STRETCH, Button, Card, ElidedLabel, IconButton, Label, column, plain_tooltip, row
 from desktop.widgets.buttons import Kind
 from desktop.widgets.text import Role
 from engine.models.info import ListedModel
@@ -32,6 +32,7 @@ class ModelRow(Card):
         super().__init__(margins=(16, 12, 12, 12))
         self.model = model
         self.setAccessibleName(model.label)
+        self.setToolTip(plain_tooltip(model.name if model.source == "file" else ""))
         heading = row(ElidedLabel(model.title, "heading"), Label(model.backend, "caption"), STRETCH)
         if chosen or recommended:
             heading.insertWidget(2, Label("In use" if chosen else "Recommended", "badge"))

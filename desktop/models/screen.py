@@ -1,6 +1,7 @@
 """The Models screen, which is also the welcome while no model is usable."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
@@ -14,7 +15,7 @@ from desktop.models.surveyor import Surveyor
 from desktop.widgets import Button, Label, Screen, clear, column, confirm, row, run_task
 from engine.errors import ChainringError
 from engine.models.info import ListedModel
-from engine.models.locate import names_a_file
+from engine.models.locate import display_name, names_a_file
 from engine.models.machine import has_llama
 from engine.settings import update_settings
 from engine.stop import StopToken
@@ -97,7 +98,8 @@ class ModelsScreen(Screen):
         elif not (found.usable or found.recommended):
             self.subtitle.setText(_NOTHING_TO_RUN_ON)
         else:
-            self.subtitle.setText(_WELCOME if welcome else f"{found.chosen} is not available now. Pick another model.")
+            missing = f"{display_name(found.chosen)} is not available now. Pick another model."
+            self.subtitle.setText(_WELCOME if welcome else missing)
         ollama = found.ollama_problem or f"Ollama is running at {found.ollama_address}."
         self._ollama_state.setText(f"{ollama}\n{found.server_problem}".strip())
         for widget in (self.name_field, self._get_button):
@@ -111,7 +113,9 @@ class ModelsScreen(Screen):
         offered = [model for model in self._found.models if not (model.installed or model.for_tests)]
         listed = {model.name for model in installed + offered}
         offered += [
-            ListedModel(name, name, "file" if names_a_file(name) else "ollama", installed=False)
+            ListedModel(name, Path(name).stem, "file", installed=False)
+            if names_a_file(name)
+            else ListedModel(name, name, "ollama", installed=False)
             for name in self._downloads.running
             if name not in listed
         ]

@@ -48,5 +48,5 @@ class ListedModel:
     @property
     def size_text(self) -> str:
         if not self.installed:
-            return f"{format_size(self.download_size)} download"
+            return f"{format_size(self.download_size)} download" if self.download_size else ""
         return format_size(self.size) if self.size else ""

@@ -77,7 +77,9 @@ def survey(stop: StopToken) -> Survey:
     models += [_of_entry(entry, settings) for entry in catalogue().values()]
     chosen_file = [canonical_name(settings.model)] if names_a_file(settings.model) else []
     for name in dict.fromkeys(added_files() + chosen_file):
-        models.append(_of_file(name, Path(name).stem, "file", Path(name), settings, summary=name))
+        path = Path(name)
+        summary = f"A file in the folder “{path.parent.name or path.parent}”."
+        models.append(_of_file(name, path.stem, "file", path, settings, summary))
     tunings = tuning_notes(stop)
     models = [replace(m, summary=f"{tunings[m.name]}\n{m.summary}".strip()) if m.name in tunings else m for m in models]
     chosen = settings.model or DEFAULT_MODEL

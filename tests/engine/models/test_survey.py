@@ -1,5 +1,6 @@
 import pytest
 
+from engine.models.info import ListedModel
 from engine.models.survey import survey
 from engine.settings import update_settings
 from engine.stop import StopToken
@@ -45,6 +46,16 @@ def test_cloud_models_are_listed_only_when_allowed_and_embedders_never(ollama_li
     assert usable() == ["local:latest"]
     update_settings(allow_cloud_models=True)
     assert usable() == ["big:cloud", "innocent:latest", "local:latest"]
+
+
+def test_a_file_is_described_without_its_whole_path(tiny_gguf):
+    update_settings(model=str(tiny_gguf))
+    model = survey(StopToken()).models[-1]
+    assert (model.title, model.summary) == (tiny_gguf.stem, f"A file in the folder “{tiny_gguf.parent.name}”.")
+
+
+def test_a_download_of_unknown_size_states_none():
+    assert ListedModel("new:1b", "new:1b", "ollama", installed=False).size_text == ""
 
 
 def test_a_chosen_file_that_went_missing_is_listed_with_its_problem(tiny_gguf):
