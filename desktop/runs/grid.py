@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QRect, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from desktop.theme import paint_icon, theme
@@ -43,6 +43,10 @@ class Cells(QAbstractTableModel):
         """What the column must have room for, beside what it holds now."""
         return []
 
+    def prose_columns(self) -> list[int]:
+        """Those that share the room that the others leave."""
+        return []
+
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self._rows)
 
@@ -72,6 +76,7 @@ class Grid(QTableView):
         self.setAccessibleName(name)
         self.setStyleSheet("QTableView::item:hover { background: transparent }")  # rows are chosen, not cells
         self.cells = Cells()
+        self._fitted: list[int] = []  # each column's width before spare room is shared
         self.setItemDelegate(_Painter(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)  # Qt walks every row of a larger selection
@@ -96,12 +101,20 @@ class Grid(QTableView):
         """Size the columns by their first rows."""
         self.verticalHeader().setDefaultSectionSize(theme.scaled(ROW_HEIGHT))
         metrics = QFontMetrics(theme.font("code", bold=True))
+        self._fitted = []
         for column, title in enumerate(self.cells.titles):
             sample = [self.cells.cell(row, column) for row in range(min(MEASURED_ROWS, self.cells.rowCount()))]
             sample += [Cell(title), *self.cells.widest(column)]
             width = max(metrics.horizontalAdvance(cell.line[:80]) + ICON_ROOM * bool(cell.icon) for cell in sample)
+            self._fitted.append(min(max(width + 3 * PADDING, NARROWEST), theme.scaled(WIDEST)))
             widest = WIDEST if column < self.cells.columnCount() - 1 else WIDEST // 2  # the last takes what is left
-            self.setColumnWidth(column, min(max(width + 3 * PADDING, NARROWEST), theme.scaled(widest)))
+            self.setColumnWidth(column, min(self._fitted[-1], theme.scaled(widest)))
+        self._share_spare_room()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._share_spare_room()
 
     def shrink_to_rows(self) -> None:
         """For a preview, which has no row to choose and none to scroll to."""
@@ -133,6 +146,11 @@ class Grid(QTableView):
 
     def keyboardSearch(self, search: str) -> None:
         """Off: Qt would read every row to find the letter."""
+
+    def _share_spare_room(self) -> None:
+        prose, spare = self.cells.prose_columns(), max(0, self.viewport().width() - sum(self._fitted))
+        for column in (column for column in prose if column < len(self._fitted) - 1):  # the last stretches by itself
+            self.setColumnWidth(column, self._fitted[column] + spare // len(prose))
 
 
 class _Painter(QStyledItemDelegate):

@@ -85,8 +85,13 @@ class RunRows(Cells):
             return list(ROW_MARKS.values()) if column else [Cell("0" * len(str(self.run.total + 10)))]
         if column not in self._result_columns:
             return []
-        typed = self.run.job.columns[column - self._result_columns[0]] if self.run.job.columns else None
-        return [Cell("n" * 20)] if typed is None or typed.type == "text" else list(map(Cell, typed.choices))
+        if column in self.prose_columns():
+            return [Cell("n" * 20)]
+        return list(map(Cell, self.run.job.columns[column - self._result_columns[0]].choices))
+
+    def prose_columns(self) -> list[int]:
+        typed, results = self.run.job.columns, self._result_columns
+        return [column for place, column in enumerate(results) if not typed or typed[place].type == "text"]
 
     def _read(self) -> None:
         if not self._is_reading:

@@ -43,8 +43,10 @@ def progress_line(run: Run) -> str:
     done, failed = run.counts[RowState.DONE], run.counts[RowState.FAILED]
     parts = [run_mark(run).text]
     if run.path:
+        rows = counted(run.total, "row")
+        share = f"{done:,} of {rows}" if run.state is RunState.DONE else f"{done:,} of {rows} done"
         parts += [
-            f"{done:,} of {counted(run.total, 'row')} done",
+            rows if done == run.total else share,
             f"{failed:,} failed" if failed else "",
             f"{run.waiting:,} in the inbox" if run.waiting else "",
             time_left(run.seconds_left) if run.seconds_left else "",

@@ -109,7 +109,7 @@ def test_a_toolkit_that_the_assistant_lacks_holds_the_run_back_until_it_is_switc
     assert me.app.workspace.runs.runs() == []
     me.press("Switch on")
     me.press("Start")
-    me.see("1 of 1 row done")
+    me.see("Done · 1 row")
 
 
 def test_tab_walks_the_form_from_top_to_bottom(user, sheet):

@@ -97,5 +97,5 @@ def test_a_change_that_was_cut_off_runs_again_only_if_the_user_says_so(user, she
     me.cards[1].tick.click()
     me.press("It did not: run it (1)")
     me.key(Qt.Key.Key_Left, Qt.KeyboardModifier.AltModifier)
-    me.see("2 of 2 rows done")
+    me.see("Done · 2 rows")
     assert orders(shop) == ["50 A4"]

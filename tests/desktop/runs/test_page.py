@@ -109,3 +109,15 @@ def test_the_row_whose_text_is_shown_is_the_one_that_is_marked(user, sheet, monk
     grid.setFocus(Qt.FocusReason.TabFocusReason)
     me.see("Row 2 · Done")
     assert [index.row() for index in grid.selectionModel().selectedRows()] == [0]
+
+
+def test_the_answer_takes_the_room_that_the_other_columns_leave(user, sheet, monkeypatch):
+    Clerk(monkeypatch)
+    me = user()
+    me.window.resize(1500, 700)
+    grid = me.start(sheet("A1", "A2")).table.grid
+    me.see_states("Done", "Done")
+    (answer,) = grid.cells.prose_columns()
+    me.wait(lambda: grid.columnWidth(answer) > grid.width() / 2)
+    me.window.resize(1000, 700)
+    me.wait(lambda: grid.horizontalHeader().length() == grid.viewport().width() < 1000)
