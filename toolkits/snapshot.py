@@ -61,7 +61,7 @@ def _view(loader: Loader, choice: Choice, offline: bool, owners: dict[str, str])
         elif wanted and name in owners:
             obstacle = (
                 f"Two tools are named {name}: one in {owners[name]} and one in {contents.title}. "
-                "Only the first is offered. Rename one, or switch one off."
+                "Only the first is offered. Switch off the one that you do not need."
             )
             clashes.append(Problem(obstacle))
         elif wanted:

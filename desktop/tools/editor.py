@@ -25,7 +25,7 @@ def open_in_editor(file: Path, line: int | None = None) -> None:
     program, *arguments = editor_command(file, line or 1)
     started, _ = QProcess.startDetached(program, arguments)
     if not started:
-        raise ChainringError(f"No editor could be started. Open {file} yourself, or name your editor in VISUAL.")
+        raise ChainringError(f"No editor could be started. Open {file} in your editor yourself.")
 
 
 def editor_command(file: Path, line: int) -> list[str]:

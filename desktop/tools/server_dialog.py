@@ -30,7 +30,7 @@ class ServerDialog(FormDialog):
         self.way = Choice({text: way for text, way in _WAYS.items() if not editing or way != "json"})
         self.name, self.folder = QLineEdit(config.name), QLineEdit(config.cwd, placeholderText="Optional")
         self.name.setEnabled(not editing)  # its secrets are kept under the name
-        self.command = QLineEdit(config.command, placeholderText="uvx mcp-server-time")
+        self.command = QLineEdit(config.command, placeholderText="uvx mcp-server-git")
         self.url = QLineEdit(config.url, placeholderText="https://example.com/mcp")
         self.arguments = _lines("\n".join(config.args), "One per line, unless they are in the command")
         self.variables = _lines(_written(config.env, "="), "API_KEY=value")

@@ -16,7 +16,7 @@ from toolkits.views import Kind
 
 DEFAULT_TIMEOUT = 120
 MAX_TIMEOUT = 86_400
-EXAMPLE = '{"mcpServers": {"time": {"command": "uvx", "args": ["mcp-server-time"]}}}'
+EXAMPLE = '{"mcpServers": {"git": {"command": "uvx", "args": ["mcp-server-git"]}}}'
 
 
 def server_key(name: str) -> str:

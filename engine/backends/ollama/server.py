@@ -22,7 +22,7 @@ class OllamaUnreachable(ServerUnreachable):
 class OllamaServer(HttpServer):
     title = "Ollama"
     unreachable = OllamaUnreachable
-    advice = "Start it with `ollama serve`, or choose a model that runs without it (`chainring models list`)."
+    advice = "Start it (open its app, or run “ollama serve”), or choose a model that runs without it."
 
     def __init__(self, settings: Settings) -> None:
         given = (os.environ.get("OLLAMA_HOST") or settings.ollama_host).strip().strip("\"'")
