@@ -1,12 +1,12 @@
 """`chainring models`: see which models there are, and get one."""
 
-import json
 import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from desktop.cli.terminal import AsJson, print_json, print_row
 from engine.errors import ChainringError
 from engine.models.progress import Progress, format_size
 from engine.stop import StopToken
@@ -18,7 +18,7 @@ app = typer.Typer(help="List, get and check models.", no_args_is_help=True)
 
 
 @app.command("list")
-def list_models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def list_models(as_json: AsJson = False) -> None:
     """List the models that are here, then those that can be fetched. * marks the chosen one."""
     from engine.models.survey import survey
 
@@ -31,13 +31,13 @@ def list_models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON
             asdict(m) | {"backend": m.backend, "fit": m.fit, "chosen": found.is_chosen(m), "score": scores.get(m.name)}
             for m in models
         ]
-        typer.echo(json.dumps(described, indent=2))
+        print_json(described)
     else:
         heading = ["", "NAME", "RUNS ON", "SIZE", "MEMORY", "LICENCE", "TOOL USE", "STATE"]
         rows = [heading, *(["*" * found.is_chosen(m), *_cells(m, scores.get(m.name, ""))] for m in models)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
-            typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+            print_row(*map(str.ljust, row, widths))
     for problem in filter(None, (found.ollama_problem, found.server_problem)):
         typer.echo(problem, err=True)
 
