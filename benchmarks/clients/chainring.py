@@ -19,9 +19,9 @@ from engine.turn import Turn
 
 
 def attempt(
-    model: str, task: Task, domains: Sequence[Domain], typed_from: int | None = None, crowd: Sequence[ChatTool] = ()
+    model: str, task: Task, domains: Sequence[Domain], typed: bool = False, crowd: Sequence[ChatTool] = ()
 ) -> Timed:
-    """The messages from the place `typed_from` on are typed before they are sent. `crowd` holds further tools."""
+    """`crowd` holds further tools."""
     turns: list[Turn] = []
     seconds = 0.0
 
@@ -32,7 +32,7 @@ def attempt(
 
     def send(engine: ChainEngine, message: str) -> Iterator[Event]:
         nonlocal seconds
-        with typing(engine, message) if typed_from is not None and len(turns) >= typed_from else nullcontext():
+        with typing(engine, message) if typed else nullcontext():
             started = time.perf_counter()
             yield from engine.stream(message)
             seconds += time.perf_counter() - started

@@ -34,7 +34,6 @@ def tenth_turn(setup: Setup) -> str:
     attempts = {
         "Ollama, top 4 by MiniLM": ollama_tools.attempt(setup.model, chat, DOMAINS, ollama_tools.top_four, others),
         "Chainring, Ollama": chainring.attempt(setup.model, chat, DOMAINS, crowd=others),
-        "Chainring, Ollama, typed": chainring.attempt(setup.model, chat, DOMAINS, TURNS - TIMED_TURNS, others),
         "Chainring, llama.cpp": chainring.attempt(setup.gguf, chat, DOMAINS, crowd=others),
     }
     waits = {title: mean(attempt.first_tokens[TURNS - TIMED_TURNS :]) for title, attempt in attempts.items()}

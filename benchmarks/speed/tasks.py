@@ -13,6 +13,7 @@ from benchmarks.report import TITLES
 from benchmarks.results import Run
 from benchmarks.speed.setup import Setup, other_tools, table
 from benchmarks.tools import attempt_of, items, measure
+from engine.backends.scheduler import unload_models
 from engine.check.domain import mixed_tasks
 from engine.check.task import Task
 
@@ -62,7 +63,7 @@ def _contenders(setup: Setup) -> Iterator[tuple[Run, Callable[[Task], Timed]]]:
     for backend, model in ("Ollama", setup.model), ("llama.cpp", setup.gguf):
         attempt = partial(chainring.attempt, model, domains=DOMAINS)
         yield ours(model, backend), attempt
-        yield ours(model, f"{backend}, typed"), partial(attempt, typed_from=0)
+        yield ours(model, f"{backend}, typed"), partial(attempt, typed=True)
     others = other_tools(MANY_TOOLS)
     yield ours(setup.gguf, f"llama.cpp, {MANY_TOOLS:,} tools"), partial(attempt, crowd=others)
     for peer in "ollama-top4", "ollama", "chainollama":
@@ -73,6 +74,7 @@ def _contenders(setup: Setup) -> Iterator[tuple[Run, Callable[[Task], Timed]]]:
 def _measure(setup: Setup, run: Run, try_out: Callable[[Task], Timed]) -> Figures:
     chosen = items(run.half, run.suite)[: setup.tasks]
     if any(item.id not in results.load(setup.folder).get(run, {}) for item in chosen):
+        unload_models()  # or llama.cpp would still hold these very tasks
         try_out(mixed_tasks(DOMAINS)[-1])  # loads the model, and has it read what all the tasks begin with
     solved = sum(verdict.solved for _, verdict in measure(run, chosen, setup.folder, try_out))
     stored = results.load(setup.folder)[run]
