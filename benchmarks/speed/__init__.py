@@ -13,11 +13,13 @@ from engine.errors import ChainringError
 
 __all__ = ["Setup", "run_parts"]
 
+BEYOND_LIMIT = 1  # the exit status of a benchmark that ran to its end and missed a limit
+
 
 def _printed_by(module: str, *arguments: str) -> str:
     child = subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *arguments], capture_output=True, text=True)
-    if child.returncode and child.stderr:
-        raise ChainringError(f"benchmarks.{module} failed:\n{child.stderr}")
+    if child.returncode and (child.stderr or child.returncode != BEYOND_LIMIT):
+        raise ChainringError(f"benchmarks.{module} failed:\n{child.stdout}{child.stderr}")
     return child.stdout
 
 
