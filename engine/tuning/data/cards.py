@@ -44,6 +44,7 @@ class Card:
     refers: str = ""  # how people name the thing that this tool looks up
     scaled: Sequence[str] = ()  # for a conversion: the field, the amount's parameter and the unit's
     work_out: Callable[[dict[str, Any], Dice], Any] | None = None  # the true result for these arguments
+    talk: Sequence[str] = ()  # messages near its topic that need no tool
     call_only: bool = False  # a made-up result would be false, as a sum's would, so examples end at the call
 
     def lacks(self, ask: Ask) -> list[str]:
@@ -148,7 +149,8 @@ def _field(name: str, drawn: Value, given: Mapping[str, Value]) -> Any:
 def written_card(tool: ChatTool, topic: str, changes: bool, table: Mapping[str, Any]) -> Card:
     """From a table of resources/tuning/."""
     asks = [Ask(*line.split(" => ")) for line in table["asks"]]
-    rest = {key: table[key] for key in ("receipt", "rows", "fails", "refers", "scaled", "call_only") if key in table}
+    keys = ("receipt", "rows", "fails", "refers", "scaled", "talk", "call_only")
+    rest = {key: table[key] for key in keys if key in table}
     return Card(tool, topic, changes, draws_in(table.get("takes", {})), draws_in(table.get("gives", {})), asks, **rest)
 
 

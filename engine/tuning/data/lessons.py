@@ -179,8 +179,8 @@ class Author:
         if dice.chance(0.12):
             use = Use.draw(card, dice)
             return [self._exchange(use.request(), [[use]]), self._talk(talk["thanks"])]
-        if dice.chance(0.35) and card.topic in talk["near"]:
-            return [replace(self._talk(talk["near"][card.topic]), tempting=card)]
+        if dice.chance(0.35) and card.talk:
+            return [replace(self._talk(card.talk), tempting=card)]
         if dice.chance(0.12):
             thing = Use.draw(card, dice).request()
             if card.changes and is_order(thing):

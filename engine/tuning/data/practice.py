@@ -1,4 +1,4 @@
-"""The practice tools of resources/tuning/practice.toml, as cards."""
+"""The practice tools of resources/tuning/practice/, as cards."""
 
 import re
 from typing import Any
@@ -7,6 +7,7 @@ from engine.tools.effect import Effect
 from engine.tools.tool import ChatTool
 from engine.tuning.data.cards import WHOLE, Card, Deck, Link, draws_in, written_card
 from engine.tuning.data.values import Dice, resource
+from resources import names_in, read_toml
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
 
@@ -14,9 +15,11 @@ _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list:
 def practice_deck(dice: Dice) -> Deck:
     """Each deck names the tools a little differently, so that a model has to read the names, not recall them."""
     tables = {
-        _card(topic, name, table, dice): table
-        for topic, tools in resource("practice").items()
+        _card(topic, name, table | {"talk": tools["talk"]}, dice): table
+        for file in names_in("tuning/practice")
+        for topic, tools in read_toml(file).items()
         for name, table in tools.items()
+        if name != "talk"
     }
 
     def links(card: Card) -> list[Link]:
