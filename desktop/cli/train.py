@@ -28,7 +28,7 @@ def train(
     learning_rate: Annotated[float | None, Option(min=1e-7, max=0.1, help="By default 0.5 / model width.")] = None,
     rank: Annotated[int, Option(min=1, max=256, help="The adapter's rank.")] = Recipe.rank,
     layers: Annotated[int | None, Option(min=1, help="Adapt only the last so many layers, which is faster.")] = None,
-    batch: Annotated[int, Option(min=1, max=256, help="Examples in a step.")] = Recipe.batch,
+    batch: Annotated[int, Option(min=1, max=100_000, help="Tokens in a step.")] = Recipe.batch,
     checked: Annotated[bool, Option("--check/--no-check", help="Score the model before and after.")] = True,
 ) -> None:
     """Teach a model your tools, and add the result to the list of models. Run it again to resume."""

@@ -8,6 +8,7 @@ from engine.tuning.data.phrasing import is_order, joined, typed
 from engine.tuning.data.values import Dice, Value, fill, resource, slots_in, written
 
 LONGEST_LIST = 7  # words in "A and B"; longer values get a request each
+SLIP_SHARE = 0.3  # of the lessons in which a small model is prone to one
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,8 @@ class Exchange:
     message: str
     rounds: Sequence[Sequence[Use]]  # the calls of a round need no result of each other
     answer: str
-    attempt: Use | None = None  # a call that the engine will hold, to reach what it says then
+    slip: Sequence[Use] = ()  # a first response that is wrong or incomplete, to reach what the engine says then
+    remark: str = ""  # is said before the second round
     tempting: Card | None = None  # is in view, and must not be called
 
     @property
@@ -64,7 +66,7 @@ class Author:
             winner = pick((first, second), key=lambda use: use.records[0][figure]).given[name].value
             answer = f"{exchange.answer} So it is {word} for {written(winner)}."
             return [self._exchange(self._dice.phrase("compare", request=short, word=word), [[first, second]], answer)]
-        return [exchange]
+        return [self._stopping_short(exchange)]
 
     def several_tools(self, card: Card) -> Lesson | None:
         dice = self._dice
@@ -76,7 +78,7 @@ class Author:
         if dice.chance(0.08):
             self._fail(uses[-1])
             uses[-1].apology = dice.phrase("part_failed", reason=uses[-1].error.partition(": ")[2])
-        return [self._exchange(joined([use.request() for use in uses], dice), [uses])]
+        return [self._stopping_short(self._exchange(joined([use.request() for use in uses], dice), [uses]))]
 
     def dependent(self, card: Card) -> Lesson | None:
         if not (chain := self._chain(card)):
@@ -93,7 +95,8 @@ class Author:
             return [self._exchange(request, [[lookup], [use]])]
         is_amount = not isinstance(use.given[link.parameter].value, str)
         answer = f"{lookup.answer()} {use.answer()}" if is_amount else use.answer_about(link.parameter, name)
-        return [replace(self._exchange(request, [[lookup], [use]], answer), attempt=None if is_amount else attempt)]
+        slip = [attempt] if not is_amount and self._dice.chance(SLIP_SHARE) else []
+        return [replace(self._exchange(request, [[lookup], [use]], answer), slip=slip)]
 
     def follow_up(self, card: Card) -> Lesson | None:
         dice = self._dice
@@ -136,12 +139,15 @@ class Author:
         (name,) = card.lacks(vague.ask)
         question = self._exchange(vague.request(), [], fill(vague.ask.answer, vague.arguments), keep=[vague])
         question = replace(question, tempting=card)
-        if isinstance(vague.given[name].value, str) and dice.chance(0.2):
-            question = replace(question, attempt=replace(vague, given=vague.given | {name: Value(name, name)}))
+        if isinstance(vague.given[name].value, str) and dice.chance(0.15):
+            question = replace(question, slip=[replace(vague, given=vague.given | {name: Value(name, name)})])
         full = [ask for ask in card.full_asks if set(ask.slots) == set(vague.given)]
-        if not full or dice.chance(0.55):
+        told = {slot for ask in full for slot in slots_in(ask.answer) if slot in card.gives}
+        # The vague request may be after any field, so only an answer with them all is sure to fit it.
+        fitting = [ask for ask in full if card.changes or told <= set(slots_in(ask.answer))]
+        if not fitting or dice.chance(0.55):
             return [question]
-        use = replace(vague, ask=max(full, key=lambda ask: len(slots_in(ask.answer))))
+        use = replace(vague, ask=dice.choice(fitting))
         return [question, self._exchange(dice.phrase("detail", value=use.given[name].said), [[use]], framed=False)]
 
     def condition(self, card: Card) -> Lesson | None:
@@ -155,7 +161,7 @@ class Author:
         value, is_met = check.records[0][told], dice.chance(0.5)
         if _figure(check) and value > 0:
             is_below = dice.chance(0.5)
-            factor = dice.uniform(1.3, 3) if is_below == is_met else dice.uniform(0.2, 0.7)
+            factor = dice.uniform(1.05, 2.5) if is_below == is_met else dice.uniform(0.2, 0.95)
             limit = int(float(f"{value * factor:.{1 if value > 30 else 2}g}"))
             if limit in (0, value) or (value < limit) != (is_below == is_met):
                 return None
@@ -169,9 +175,12 @@ class Author:
         if not is_order(order := change.request(shared)):
             return None
         request = dice.phrase("condition", check=check.request(), test=test, change=order)
+        # A small model cannot compare two numbers in its first token. It can once it has put them side by side.
+        weighing = f"{check.answer()} {dice.phrase('weigh', value=value if _figure(check) else 'it', test=test)}"
         if is_met:
-            return [self._exchange(request, [[check], [change]])]
-        answer = f"{check.answer()} {dice.phrase('unmet', test=test)}"
+            exchange = self._exchange(request, [[check], [change]], change.answer())
+            return [replace(exchange, remark=f"{weighing} {dice.phrase('met')}\n")]
+        answer = f"{weighing} {dice.phrase('unmet')}"
         return [replace(self._exchange(request, [[check]], answer, keep=[change]), tempting=change.card)]
 
     def no_call(self, card: Card) -> Lesson | None:
@@ -179,7 +188,7 @@ class Author:
         if dice.chance(0.12):
             use = Use.draw(card, dice)
             return [self._exchange(use.request(), [[use]]), self._talk(talk["thanks"])]
-        if dice.chance(0.35) and card.talk:
+        if dice.chance(0.55) and card.talk:
             return [replace(self._talk(card.talk), tempting=card)]
         if dice.chance(0.12):
             thing = Use.draw(card, dice).request()
@@ -203,6 +212,9 @@ class Author:
         values = " ".join(said for use in (*uses, *keep) for said in use.said.values())
         answer = answer or " ".join(dict.fromkeys(use.answer() for use in uses))
         return Exchange(typed(request, self._dice, values, framed), rounds, answer)
+
+    def _stopping_short(self, exchange: Exchange) -> Exchange:
+        return replace(exchange, slip=exchange.uses[:-1]) if self._dice.chance(SLIP_SHARE) else exchange
 
     def _kin(self, card: Card) -> list[Card]:
         return [other for other in self._deck.cards if other.topic == card.topic and other is not card]
@@ -277,14 +289,14 @@ def _pronoun(use: Use) -> str:
 
 
 KINDS: dict[str, tuple[Callable[[Author, Card], Lesson | None], int]] = {  # with each one's share, in percent
-    "one call": (Author.one_call, 14),
+    "one call": (Author.one_call, 11),
     "same tool twice": (Author.same_tool_twice, 8),
-    "several tools": (Author.several_tools, 11),
-    "dependent steps": (Author.dependent, 17),
-    "follow-up": (Author.follow_up, 5),
+    "several tools": (Author.several_tools, 15),
+    "dependent steps": (Author.dependent, 18),
+    "follow-up": (Author.follow_up, 4),
     "referring back": (Author.refer_back, 5),
-    "failure": (Author.failure, 6),
-    "missing detail": (Author.missing_detail, 10),
+    "failure": (Author.failure, 4),
+    "missing detail": (Author.missing_detail, 11),
     "condition": (Author.condition, 8),
     "no call": (Author.no_call, 16),
 }

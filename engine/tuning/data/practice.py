@@ -9,18 +9,23 @@ from engine.tuning.data.cards import WHOLE, Card, Deck, Link, draws_in, written_
 from engine.tuning.data.values import Dice, resource
 from resources import names_in, read_toml
 
+TOPICS = 6  # in a deck, which then has about as many tools as a user has on
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
 
 
-def practice_deck(dice: Dice) -> Deck:
+def practice_topics() -> dict[str, Any]:
+    return {topic: tools for file in names_in("tuning/practice") for topic, tools in read_toml(file).items()}
+
+
+def practice_deck(dice: Dice, size: int = TOPICS) -> Deck:
     """Each deck names the tools a little differently, so that a model has to read the names, not recall them."""
-    tables = {
-        _card(topic, name, table | {"talk": tools["talk"]}, dice): table
-        for file in names_in("tuning/practice")
-        for topic, tools in read_toml(file).items()
+    made = (
+        (_card(topic, name, table | {"talk": tools["talk"]}, dice), table)
+        for topic, tools in dice.sample(list(practice_topics().items()), size)
         for name, table in tools.items()
         if name != "talk"
-    }
+    )
+    tables = dict({card.tool.name: (card, table) for card, table in made}.values())  # two topics may share a name
 
     def links(card: Card) -> list[Link]:
         return [

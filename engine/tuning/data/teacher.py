@@ -24,6 +24,7 @@ from engine.tuning.data.values import Dice
 from engine.turn import Call, CallState, Step, Turn, TurnState
 
 Example = tuple[Message, ...]
+Taught = tuple[Example, tuple[bool, ...]]  # with whether each assistant message is to be learnt
 ROOMY_CONTEXT = 1_000_000  # so that nothing is shortened, which would take a real model
 
 
@@ -45,7 +46,7 @@ class Teacher:
             schema, function, effect=tool.effect, return_type=tool.return_type, returns=tool.returns
         )
 
-    def play(self, lesson: Lesson, stand_ins: ChatToolKit, dice: Dice) -> list[Example]:
+    def play(self, lesson: Lesson, stand_ins: ChatToolKit, dice: Dice) -> list[Taught]:
         """Empty if the engine would not let the lesson take its course."""
         chain, conversation = Chain(self._model, FixedTools(stand_ins), Settings(offline=True)), Conversation()
         self._seen = []
@@ -60,13 +61,14 @@ class Teacher:
                 return []
             if any(call.arguments != use.arguments for call, use in zip(made, exchange.uses, strict=True)):
                 return []
-        return longest(self._seen)
+        return [(example, self._learnt(example)) for example in longest(self._seen)]
 
-    def without_tools(self, lesson: Lesson, dice: Dice) -> list[Example]:
+    def without_tools(self, lesson: Lesson, dice: Dice) -> list[Taught]:
         """As when the message was taken for conversation, or no tool is on."""
         enabled = int(dice.chance(0.8))
         turns = [Turn(one.message, created=_noon(dice), steps=[Step(text=one.answer)]) for one in lesson]
-        return [self._prompt.messages([replace(turn, tools_enabled=enabled) for turn in turns])]
+        example = self._prompt.messages([replace(turn, tools_enabled=enabled) for turn in turns])
+        return [(example, (True,) * len(turns))]
 
     def is_loaded(self) -> bool:
         return True
@@ -78,35 +80,43 @@ class Teacher:
         pass
 
     def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
-        family, uses = self._info.family, self._due()
+        family, exchange, slip = self._info.family, self._exchange, self._slip()
+        uses = slip or self._due()
+        remark = exchange.remark if self._turn.calls else ""
         calls = self._prompt.calls_text([Call(use.card.tool.name, use.arguments) for use in uses])
-        response = calls if uses else self._exchange.answer
-        is_attempt = any(use is self._exchange.attempt for use in uses)  # which is wrong, and only sets the scene
-        if not is_attempt and (uses or not self._exchange.ends_at_call):
+        response = remark + calls if uses else exchange.answer
+        if not slip and (uses or not exchange.ends_at_call):
             self._seen.append((*request.messages, Message("assistant", response)))
         if request.max_tokens == 1:
-            first = (family.call_opening or "{") if uses else "Well"
+            first = (family.call_opening or "{") if uses and not remark else "Well"
             yield Piece(first, odds={first: 1.0})
         else:
             yield Piece(response.removeprefix(request.opening).removesuffix(family.call_closing) if uses else response)
         yield Ending(cut_short=False, context_used=0)
 
+    def _slip(self) -> Sequence[Use]:
+        return self._exchange.slip if len(self._turn.steps) == 1 and self._are_offered(self._exchange.slip) else []
+
     def _due(self) -> Sequence[Use]:
         """The calls to make now; none if it is time to answer."""
         exchange, turn = self._exchange, self._turn
-        offered, made = turn.steps[-1].offered, sum(not call.held for call in turn.calls)
-        due: Sequence[Use] = []
+        made = sum(not call.held for call in turn.calls)
         for uses in exchange.rounds:
             if due := uses[made:]:
-                break
+                if not self._are_offered(due):
+                    raise ChainringError("A tool of this lesson was not offered.")
+                return due if self._info.family.calls_in_list else due[:1]
             made -= len(uses)
-        if due and all(use.card.tool.name in offered for use in due):
-            return due if self._info.family.calls_in_list else due[:1]
-        if exchange.attempt and len(turn.steps) == 1 and exchange.attempt.card.tool.name in offered:
-            return [exchange.attempt]
-        if due or (exchange.tempting and len(turn.steps) == 1 and exchange.tempting.tool.name not in offered):
-            raise ChainringError("A tool of this lesson was not offered.")
+        if exchange.tempting and exchange.tempting.tool.name not in turn.offered:
+            raise ChainringError("The tool that this lesson resists was not offered.")
         return []
+
+    def _are_offered(self, uses: Sequence[Use]) -> bool:
+        return all(use.card.tool.name in self._turn.steps[-1].offered for use in uses)
+
+    def _learnt(self, example: Example) -> tuple[bool, ...]:
+        replies = (index for index, message in enumerate(example) if message.role == "assistant")
+        return tuple(example[: index + 1] in self._seen for index in replies)
 
     def _result(self, name: str, /, **arguments: Any) -> Any:
         for use in self._exchange.uses:

@@ -90,6 +90,8 @@ def _draw(notation: str, dice: Dice) -> Value:
         return _draw(pool, dice)
     if found := _RANGE.fullmatch(choice):
         return number(float(found[1]), float(found[3]), len(found[2] or ""), dice)
+    if re.fullmatch(r"(0|[1-9]\d*)(\.\d+)?", choice):
+        return Value(json.loads(choice), choice)
     said, is_coded, code = choice.partition("=")
     if is_coded:
         return Value(json.loads(code) if re.fullmatch(r"true|false|[\d.]+", code) else code, said)

@@ -39,24 +39,24 @@ def parameter_count(model: Publication) -> int:
 
 
 def plan_memory(model: Publication, recipe: Recipe, device: Device, tokens: list[int], taught: list[int]) -> Plan:
-    """`tokens` has each example's length, and `taught` that of its replies. Plans for a step of the longest."""
+    """`tokens` has each example's length, and `taught` that of its replies. Plans for the largest step."""
     config = model.config
     number = 2 if device.has_bfloat16 else 4  # bytes
     layers = len(recipe.adapted(config["num_hidden_layers"]))
-    longest = sorted(tokens)[-recipe.batch :]
-    layer = number * sum(longest) * (10 * config["hidden_size"] + 4 * config["intermediate_size"])
+    step = max(min(recipe.batch, sum(tokens)), *tokens)
+    layer = number * step * (10 * config["hidden_size"] + 4 * config["intermediate_size"])
     if device.name == "cpu" and device.has_bfloat16:  # attention keeps its weights
-        layer += number * config["num_attention_heads"] * sum(length**2 for length in longest)
+        layer += number * config["num_attention_heads"] * step * max(tokens)
     adapter = 16 * layers * recipe.rank * sum(map(sum, _matrices(model)))  # with gradients and Adam's two moments
-    logits = 12 * sum(sorted(taught)[-recipe.batch :]) * config["vocab_size"]
+    logits = 12 * max(min(recipe.batch, sum(taught)), *taught) * config["vocab_size"]
     fixed = _LIBRARIES + number * parameter_count(model) + adapter + logits
-    layer_inputs = number * sum(longest) * config["hidden_size"] * layers
+    layer_inputs = number * step * config["hidden_size"] * layers
     for recompute, activations in ((False, layers * layer), (True, layer_inputs + 2 * layer)):
         plan = Plan(device, int(fixed + _SLACK * activations), recompute)
         if plan.memory <= device.free_memory:
             return plan
     could_fit = _LIBRARIES + number * parameter_count(model) < device.free_memory
-    advice = "Try --batch 1, shorter examples or a smaller model" if could_fit else "Choose a smaller model"
+    advice = "Try --batch 512, shorter examples or a smaller model" if could_fit else "Choose a smaller model"
     raise ChainringError(f"There is too little memory. {plan} {advice}, or close other programs.")
 
 

@@ -12,7 +12,7 @@ class Recipe:
     learning_rate: float | None = None  # by default lower for a wider model
     rank: int = 16
     layers: int | None = None  # how many of the last layers are adapted; by default all
-    batch: int = 4  # conversations in a step
+    batch: int = 2048  # tokens in a step
 
     def rate_at(self, share: float, width: int) -> float:
         """Rises quickly, then falls in a line to nothing at the end of the run."""

@@ -2,11 +2,10 @@
 
 import math
 import os
-import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
 import peft
@@ -23,6 +22,7 @@ from engine.tuning.training.attention import BY_BRANCH, Branches
 from engine.tuning.training.memory import Device, Plan
 from engine.tuning.training.packing import Example, Pack, pack
 from engine.tuning.training.recipe import Recipe, Standing
+from engine.tuning.training.steps import endless_steps
 
 SAVE_EVERY = 60.0  # seconds
 _MATRICES = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
@@ -62,12 +62,12 @@ class Trainer:
     def train(self, examples: Sequence[Example], stop: StopToken, report: Callable[[Standing], object]) -> None:
         recipe, standing = self._recipe, self.standing
         wanted = math.ceil(recipe.epochs * len(examples))
-        coming = islice(_shuffled_forever(examples), standing.examples, wanted)
+        coming = islice(endless_steps(examples, recipe.batch), standing.steps, None)
         saved_at, half_applied = standing.seconds, False
         try:
             while standing.share < 1:
                 stop.raise_if_stopped()
-                started, batch = time.monotonic(), list(islice(coming, recipe.batch))
+                started, batch = time.monotonic(), next(coming)[: wanted - standing.examples]
                 loss = self._find_gradients(pack(batch))
                 half_applied = True
                 self._apply_gradients()
@@ -140,9 +140,3 @@ class Trainer:
             draft.flush()
             os.fsync(draft.fileno())
         os.replace(draft.name, self._checkpoint)
-
-
-def _shuffled_forever(examples: Sequence[Example]) -> Iterator[Example]:
-    """In the same order in every sitting."""
-    for epoch in count():
-        yield from random.Random(epoch).sample(examples, len(examples))
