@@ -5,8 +5,16 @@ import pytest
 from benchmarks import results, tuning
 from benchmarks.clients import Timed
 from benchmarks.tools import HALVES, items
+from engine.check.domain import Sandbox
 from engine.check.task import Kind, RanCall
 from engine.errors import ChainringError
+from engine.tools.toolkit import ChatToolKit
+from engine.tuning.data.practice import practice_topics
+
+
+def test_no_practice_tool_is_one_of_the_benchmarks():
+    practised = {name for tools in practice_topics().values() for name in tools}
+    assert not practised & {tool.name for half in HALVES.values() for tool in ChatToolKit(Sandbox(half).functions)}
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ class Exchange:
     rounds: Sequence[Sequence[Use]]  # the calls of a round need no result of each other
     answer: str
     slip: Sequence[Use] = ()  # a first response that is wrong or incomplete, to reach what the engine says then
-    remark: str = ""  # is said before the second round
+    remark: str = ""  # on the first round's result, said before the second
     tempting: Card | None = None  # is in view, and must not be called
 
     @property

@@ -82,9 +82,11 @@ class Teacher:
     def generate(self, request: Request, stop: StopToken) -> Iterator[Output]:
         family, exchange, slip = self._info.family, self._exchange, self._slip()
         uses = slip or self._due()
-        remark = exchange.remark if self._turn.calls else ""
+        remark, answer = exchange.remark if self._turn.calls else "", exchange.answer
+        if remark and not family.call_opening:  # after words, a call with no opening would be read as more words
+            remark, answer = "", f"{exchange.uses[0].answer()} {answer}"
         calls = self._prompt.calls_text([Call(use.card.tool.name, use.arguments) for use in uses])
-        response = remark + calls if uses else exchange.answer
+        response = remark + calls if uses else answer
         if not slip and (uses or not exchange.ends_at_call):
             self._seen.append((*request.messages, Message("assistant", response)))
         if request.max_tokens == 1:

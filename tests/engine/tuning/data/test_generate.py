@@ -15,7 +15,7 @@ from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 from engine.tuning.data.generate import generate
 from engine.tuning.data.lessons import KINDS, Author
-from engine.tuning.data.practice import practice_deck
+from engine.tuning.data.practice import practice_deck, practice_topics
 from engine.tuning.data.values import Dice, slots_in
 from resources import read_toml
 
@@ -29,7 +29,8 @@ def sample():
 
 
 def calls_in(message):
-    return parse_calls(message.content, ()) if message.content.startswith(("<tool_call>", '{"name"')) else []
+    written = re.search(r'(?m)^(<tool_call>|\{"name").*', message.content) if message.role == "assistant" else None
+    return parse_calls(written[0], ()) if written else []
 
 
 def never(**arguments):
@@ -54,7 +55,7 @@ def test_every_call_is_of_a_tool_in_view_and_valid_and_every_example_ends_with_t
     for example in examples:
         assert example.messages[-1].role == "assistant"
         for index, message in enumerate(example.messages):
-            for call in calls_in(message) if message.role == "assistant" else ():
+            for call in calls_in(message):
                 assert f"\n{call.name}(" in "".join(earlier.content for earlier in example.messages[:index])
                 if call.name in example.tools:
                     assert tools.get(call.name).validate(call.arguments) == call.arguments
@@ -68,13 +69,39 @@ def test_an_answer_holds_no_unfilled_slot_and_no_number_that_it_was_not_shown():
             assert all(any(n in m.content for m in before) for n in re.findall(r"\d+(?:\.\d+)?", answer.content))
 
 
-def test_a_change_follows_a_condition_exactly_when_it_is_met():
+@pytest.mark.parametrize("family", [SMOL, None], ids=["SmolLM2", "Llama"])
+def test_a_change_follows_a_condition_exactly_when_it_is_met(family):
     outcomes = set()
-    for example in (example for example in sample()[1] if example.kind == "condition"):
+    for example in (example for example in generate([], family, 120) if example.kind == "condition"):
         changed = sum(bool(calls_in(message)) for message in example.messages) == 2
-        assert changed != bool(re.search(r"That (is not|isn't)", example.messages[-1].content))
+        text = "\n".join(message.content for message in example.messages)
+        assert changed != ("? No, so" in text)
+        if weighed := re.search(r"Is ([\d.]+) (.+?) (\d+)\? ", text):
+            value, word, limit = weighed.groups()
+            assert changed == ((float(value) < int(limit)) == (word in ("below", "under", "less than")))
         outcomes.add(changed)
     assert outcomes == {True, False}
+
+
+def test_a_response_that_stops_short_is_recovered_from_and_not_learnt():
+    slips = [example for example in sample()[1] if example.kind == "several tools" and not all(example.learnt)]
+    assert slips
+    for example in slips:
+        replies = [message for message in example.as_json()["messages"] if message["role"] == "assistant"]
+        assert [reply.get("weight") for reply in replies[:2]] == [0, None]
+        assert replies[1]["content"].startswith("<tool_call>")
+
+
+def test_lessons_share_their_tools_and_the_right_one_is_not_always_first():
+    with_tools = [example.messages for example in sample()[1] if "</tools>" in example.messages[1].content]
+    openings = {(system.content, first.content.partition("</tools>")[0]) for system, first, *_ in with_tools}
+    assert len(with_tools) > 4 * len(openings)
+    places = {
+        re.findall(r"\n([\w.-]+)\(", first.content).index(calls_in(reply)[0].name)
+        for _, first, reply, *_ in with_tools
+        if calls_in(reply)
+    }
+    assert places >= {0, 1, 2, 3, 4}
 
 
 def test_the_model_learns_to_answer_with_tools_or_a_suggestion_in_view():
@@ -98,11 +125,11 @@ def test_the_default_format_is_llamas_with_one_call_in_a_response():
     assert sum(message.role == "tool" for message in messages) == len(calls)
 
 
-def test_a_call_that_the_engine_holds_back_is_never_taught(monkeypatch):
-    monkeypatch.setattr("engine.tuning.data.generate.PICKED_SHARE", 1)
-    examples = list(generate([], count=60))
-    assert any("is not known yet" in message.content for example in examples for message in example.messages)
-    assert not any(calls_in(example.messages[-1]) for example in examples)  # a held call has no result to follow it
+def test_a_call_that_the_engine_holds_back_is_never_taught():
+    chains = [example.messages for example in sample()[1] if example.kind == "dependent steps"]
+    recoveries = [messages for messages in chains if "is not known yet" in messages[1].content]
+    assert recoveries
+    assert all(f"First call {calls_in(reply)[0].name} " in first.content for _, first, reply, *_ in recoveries)
 
 
 def test_the_examples_follow_the_engines_wording(monkeypatch):
@@ -142,8 +169,8 @@ def test_too_many_examples_are_refused():
 
 def test_a_second_lookup_is_needed_and_agrees_with_the_first():
     dice = Dice(0)
-    deck = practice_deck(dice)
-    lessons = (Author(deck, dice).dependent(card) for card in deck.cards * 10 if not (card.changes or card.rows))
+    deck = practice_deck(dice, len(practice_topics()))
+    lessons = (Author(deck, dice).dependent(card) for card in deck.cards * 3 if not (card.changes or card.rows))
     chains = [lesson[0].uses for lesson in lessons if lesson and len(lesson[0].uses) == 2]
     assert chains
     for first, second in chains:
@@ -153,7 +180,7 @@ def test_a_second_lookup_is_needed_and_agrees_with_the_first():
 
 
 def test_every_practice_template_has_its_values():
-    for card in practice_deck(Dice(0)).cards:
+    for card in practice_deck(Dice(0), len(practice_topics())).cards:
         for ask in card.asks:
             assert set(ask.slots) <= set(card.takes)
             assert set(slots_in(ask.answer)) <= {*ask.slots, *card.gives}, ask

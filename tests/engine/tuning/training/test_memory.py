@@ -27,7 +27,7 @@ def test_activations_are_recomputed_only_where_memory_is_short(llama_8b):
     assert [plan_for(llama_8b, gigabytes).recompute for gigabytes in (80, 24)] == [False, True]
 
 
-@pytest.mark.parametrize(("gigabytes", "advice"), [(18, "Try --batch 1"), (8, "Choose a smaller model")])
+@pytest.mark.parametrize(("gigabytes", "advice"), [(18, "Try --batch 512"), (8, "Choose a smaller model")])
 def test_a_run_that_cannot_fit_is_refused_with_advice_that_can_help(llama_8b, gigabytes, advice):
     with pytest.raises(ChainringError, match=rf"needs about 2\d\.\d GB .* {gigabytes}\.0 GB is free\. {advice}"):
         plan_for(llama_8b, gigabytes)

@@ -23,7 +23,7 @@ def new_trainer(tiny_llama, tmp_path):
 
     def new(name="checkpoint", bfloat16=False, recompute=False, **settings):
         plan = Plan(Device("cpu", "the CPU", 0, bfloat16), 0, recompute)
-        return Trainer(tiny_llama, Recipe(batch=2, **settings), plan, tmp_path / name)
+        return Trainer(tiny_llama, Recipe(batch=60, **settings), plan, tmp_path / name)
 
     return new
 
