@@ -17,6 +17,7 @@ class Device:
     title: str
     free_memory: int
     has_bfloat16: bool
+    has_vnni: bool = False  # a CPU's fast products of 8-bit numbers
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from engine.backends.llama.cores import usable_cores
 from engine.errors import ChainringError, Stopped
 from engine.stop import StopToken
 from engine.tuning.training.attention import BY_BRANCH, Branches
+from engine.tuning.training.frozen import use_8_bits
 from engine.tuning.training.memory import Device, Plan
 from engine.tuning.training.packing import Example, Pack, pack
 from engine.tuning.training.recipe import Recipe, Standing
@@ -36,8 +37,9 @@ def best_device() -> Device:
     if torch.backends.mps.is_available():
         has_bfloat16 = torch.backends.mps.is_macos_or_newer(14, 0)
         return Device("mps", "the Apple GPU", min(free, torch.mps.recommended_max_memory()), has_bfloat16)
-    has_bfloat16 = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
-    return Device("cpu", "the CPU", free, has_bfloat16)  # emulated, bfloat16 is many times slower than float32
+    has = torch.cpu.get_capabilities().get
+    has_bfloat16 = any(map(has, ("avx512_bf16", "amx_bf16", "bf16")))  # emulated, it is far slower than float32
+    return Device("cpu", "the CPU", free, has_bfloat16, bool(has("avx512_vnni")))
 
 
 class Trainer:
@@ -50,6 +52,8 @@ class Trainer:
         torch.set_num_threads(min(usable_cores(), torch.get_num_threads(), int(os.getenv("OMP_THREAD_LIMIT") or 1024)))
         torch.manual_seed(0)
         self.model = self._adapted(weights, plan.recompute)
+        if plan.device.has_bfloat16 and plan.device.has_vnni:
+            use_8_bits(self.model.get_decoder())
         self._learnt = {name: value for name, value in self.model.named_parameters() if value.requires_grad}
         self._optimiser = torch.optim.AdamW(self._learnt.values(), betas=(0.9, 0.99), weight_decay=0, fused=True)
         self.standing = Standing()
