@@ -1,7 +1,6 @@
 """From a file of chats to a tuned model in the list. Each stage leaves a file, so the same call again resumes."""
 
 import hashlib
-import os
 import re
 from collections.abc import Callable
 from dataclasses import asdict
@@ -76,7 +75,6 @@ class Tuning:
         return begun == self._made_from if begun else not (tuned_folder() / f"{name}.gguf").exists()
 
     def _train(self, stop: StopToken, report: Report, report_step: Callable[[Standing], object]) -> None:
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # in small pages, each step's new tensors cost a fifth of it
         from engine.tuning.training.trainer import Trainer, best_device
 
         publication, checkpoint = self.base.publication, self._workshop / "checkpoint.pt"

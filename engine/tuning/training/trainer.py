@@ -20,7 +20,7 @@ from engine.errors import ChainringError, Stopped
 from engine.stop import StopToken
 from engine.tuning.training.attention import BY_BRANCH, Branches
 from engine.tuning.training.frozen import use_8_bits
-from engine.tuning.training.memory import Device, Plan
+from engine.tuning.training.memory import Device, Plan, keep_freed_memory
 from engine.tuning.training.packing import Example, Pack, pack
 from engine.tuning.training.recipe import Recipe, Standing
 from engine.tuning.training.steps import endless_steps
@@ -54,6 +54,8 @@ class Trainer:
         self.model = self._adapted(weights, plan.recompute)
         if plan.device.has_bfloat16 and plan.device.has_vnni:
             use_8_bits(self.model.get_decoder())
+        if self._device == "cpu":
+            keep_freed_memory()
         self._learnt = {name: value for name, value in self.model.named_parameters() if value.requires_grad}
         self._optimiser = torch.optim.AdamW(self._learnt.values(), betas=(0.9, 0.99), weight_decay=0, fused=True)
         self.standing = Standing()
