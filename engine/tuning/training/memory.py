@@ -1,7 +1,5 @@
 """Whether a run fits in memory, worked out from the model's description before any weights are downloaded."""
 
-import ctypes
-import platform
 from dataclasses import dataclass
 
 from engine.errors import ChainringError
@@ -11,7 +9,6 @@ from engine.tuning.training.recipe import Recipe
 
 _LIBRARIES = 1_000_000_000  # PyTorch's code, kernels and working space
 _SLACK = 1.5  # the allocator holds more than is in use, since no two steps have the same shapes
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # glibc's names
 
 
 @dataclass(frozen=True)
@@ -34,13 +31,6 @@ class Plan:
             f"Training on {self.device.title} in {'bfloat16' if self.device.has_bfloat16 else 'float32'} needs about "
             f"{format_size(self.memory)} of memory, and {format_size(self.device.free_memory)} is free."
         )
-
-
-def keep_freed_memory() -> None:
-    """glibc would give each step's tensors back to the system, and take a third of the next to get them again."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, value in ((_M_TRIM_THRESHOLD, -1), (_M_MMAP_MAX, 0)):
-            ctypes.CDLL(None).mallopt(option, value)
 
 
 def parameter_count(model: Publication) -> int:

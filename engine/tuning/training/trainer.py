@@ -20,7 +20,8 @@ from engine.errors import ChainringError, Stopped
 from engine.stop import StopToken
 from engine.tuning.training.attention import BY_BRANCH, Branches
 from engine.tuning.training.frozen import use_8_bits
-from engine.tuning.training.memory import Device, Plan, keep_freed_memory
+from engine.tuning.training.heap import Heap
+from engine.tuning.training.memory import Device, Plan
 from engine.tuning.training.packing import Example, Pack, pack
 from engine.tuning.training.recipe import Recipe, Standing
 from engine.tuning.training.steps import endless_steps
@@ -54,8 +55,7 @@ class Trainer:
         self.model = self._adapted(weights, plan.recompute)
         if plan.device.has_bfloat16 and plan.device.has_vnni:
             use_8_bits(self.model.get_decoder())
-        if self._device == "cpu":
-            keep_freed_memory()
+        self._heap = Heap(plan.memory) if self._device == "cpu" else None
         self._learnt = {name: value for name, value in self.model.named_parameters() if value.requires_grad}
         self._optimiser = torch.optim.AdamW(self._learnt.values(), betas=(0.9, 0.99), weight_decay=0, fused=True)
         self.standing = Standing()
@@ -81,6 +81,8 @@ class Trainer:
                 spent = standing.seconds / 60 / (recipe.minutes or math.inf)
                 standing.share = min(max(standing.examples / wanted, spent), 1)
                 half_applied = False
+                if self._heap:
+                    self._heap.hold_to_limit()
                 if standing.seconds - saved_at >= SAVE_EVERY:
                     self._save()
                     saved_at = standing.seconds
