@@ -25,7 +25,7 @@ def train(
     name: Annotated[str, Option(help="The result's name. By default the base's, with -tuned.")] = "",
     epochs: Annotated[float, Option(min=0.001, max=100, help="Passes over the data.")] = Recipe.epochs,
     minutes: Annotated[float | None, Option(min=0.01, max=1e6, help="Train for no longer than this.")] = None,
-    learning_rate: Annotated[float | None, Option(min=1e-7, max=0.1, help="By default 0.5 / model width.")] = None,
+    learning_rate: Annotated[float | None, Option(min=1e-7, max=0.1, help="By default fitted to the model.")] = None,
     rank: Annotated[int, Option(min=1, max=256, help="The adapter's rank.")] = Recipe.rank,
     layers: Annotated[int | None, Option(min=1, help="Adapt only the last so many layers, which is faster.")] = None,
     batch: Annotated[int, Option(min=1, max=100_000, help="Tokens in a step.")] = Recipe.batch,

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 class Reply:
     tokens: Sequence[int]  # the prompt, the reply and its end token
     start: int  # of the reply
+    weights: Sequence[float] = ()  # of the reply's tokens in the loss; by default all 1
+    shunned: int | None = None  # the token that opens a call, if the reply begins in words
 
 
 Example = list[Reply]
@@ -28,6 +30,8 @@ class Pack:
     branches: list[Branch] = field(default_factory=list)
     scored: list[int] = field(default_factory=list)  # the places from which a token of a reply is predicted
     targets: list[int] = field(default_factory=list)  # those tokens
+    weights: list[float] = field(default_factory=list)
+    shunned: list[tuple[int, int]] = field(default_factory=list)  # an index into `scored`, and a token
 
 
 def pack(examples: Iterable[Example]) -> Pack:
@@ -43,6 +47,9 @@ def pack(examples: Iterable[Example]) -> Pack:
                 packed.positions.append(position)
         if size := len(packed.tokens) - size_before:
             packed.branches.append(Branch(size, path))
+        if reply.shunned is not None:
+            packed.shunned.append((len(packed.scored), reply.shunned))
+        packed.weights += reply.weights or [1.0] * (len(reply.tokens) - reply.start)
         packed.scored += path[reply.start - 1 :]
         packed.targets += reply.tokens[reply.start :]
     return packed

@@ -3,20 +3,21 @@
 from dataclasses import dataclass
 
 _WARM_UP = 0.03  # of the run
+_RATE = 0.0125  # of the weights' standard deviation, which in SmolLM2 is several times Llama's
 
 
 @dataclass(frozen=True)
 class Recipe:
     epochs: float = 2.0
     minutes: float | None = None  # ends the run sooner, with the learning rate fitted to it
-    learning_rate: float | None = None  # by default lower for a wider model
+    learning_rate: float | None = None  # by default in proportion to the size of the weights
     rank: int = 16
     layers: int | None = None  # how many of the last layers are adapted; by default all
     batch: int = 2048  # tokens in a step
 
-    def rate_at(self, share: float, width: int) -> float:
+    def rate_at(self, share: float, spread: float) -> float:
         """Rises quickly, then falls in a line to nothing at the end of the run."""
-        peak = self.learning_rate or 0.5 / width
+        peak = self.learning_rate or _RATE * spread
         return peak * min(0.1 + share / _WARM_UP, 1 - share)
 
     def adapted(self, layers: int) -> range:

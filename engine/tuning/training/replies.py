@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 from array import array
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from engine.backends.llama.model import LoadedModel
 
 LONGEST_EXAMPLE = 8192  # tokens
+# An answer could be worded in many ways. At full weight, learning one of them drowns out when to call, and what.
+WORDING_WEIGHT = 0.15
+_FACT = re.compile(rb"\d|^ ?(Yes|No)$")
 
 
 def tokenise(path: Path, chats: list[Chat], gguf: Path, end_token: str) -> list[Example]:
@@ -39,12 +43,22 @@ def _example(chat: Chat, model: "LoadedModel", ending: str) -> Example:
     replies = []
     for index, message in enumerate(chat.messages):
         if message.is_taught:
-            prompt = model.prompt_tokens(Request(messages[:index]))
-            whole = model.prompt_tokens(Request(messages[:index], opening=message.content + ending))
-            replies.append(Reply(array("i", whole), shared_length(prompt, whole)))
-            if len(whole) > LONGEST_EXAMPLE:
+            replies.append(_reply(messages[:index], message.content, model, ending))
+            if len(replies[-1].tokens) > LONGEST_EXAMPLE:
                 break
     return replies
+
+
+def _reply(before: tuple[Message, ...], text: str, model: "LoadedModel", ending: str) -> Reply:
+    opening = model.info.family.call_opening or '{"name"'
+    words, has_call, _ = text.partition(opening)
+    prompt, whole, call, spoken = (
+        model.prompt_tokens(Request(before, opening=begun)) for begun in ("", text + ending, opening, words)
+    )
+    start, words_end = shared_length(prompt, whole), shared_length(spoken, whole) if has_call else len(whole)
+    weights = [1.0 if _FACT.search(model.text_of([token])) else WORDING_WEIGHT for token in whole[start:words_end]]
+    weights += [1.0] * (len(whole) - start - len(weights))
+    return Reply(array("i", whole), start, array("f", weights), None if call[start] == whole[start] else call[start])
 
 
 def _serve(gguf: str, end_token: str) -> None:

@@ -53,6 +53,7 @@ class Trainer:
         torch.set_num_threads(min(usable_cores(), torch.get_num_threads(), int(os.getenv("OMP_THREAD_LIMIT") or 1024)))
         torch.manual_seed(0)
         self.model = self._adapted(weights, plan.recompute)
+        self._spread = self.model.get_decoder().layers[-1].mlp.up_proj.weight.float().std().item()
         if plan.device.has_bfloat16 and plan.device.has_vnni:
             use_8_bits(self.model.get_decoder())
         self._heap = Heap(plan.memory) if self._device == "cpu" else None
@@ -93,9 +94,9 @@ class Trainer:
             raise
 
     def loss(self, packed: Pack) -> torch.Tensor:
-        tokens, positions, scored, targets = (
+        tokens, positions, scored, targets, weights = (
             torch.tensor(numbers, device=self._device)
-            for numbers in (packed.tokens, packed.positions, packed.scored, packed.targets)
+            for numbers in (packed.tokens, packed.positions, packed.scored, packed.targets, packed.weights)
         )
         with torch.autocast(self._device, torch.bfloat16, enabled=self._dtype == torch.bfloat16):
             logits = self.model(
@@ -105,7 +106,12 @@ class Trainer:
                 logits_to_keep=scored,
                 use_cache=False,
             ).logits[0]
-        return torch.nn.functional.cross_entropy(logits.float(), targets)
+        log_odds = logits.float().log_softmax(-1)
+        total = weights @ torch.nn.functional.nll_loss(log_odds, targets, reduction="none")
+        if packed.shunned:  # not to call counts in full, whichever word comes first
+            places, openings = torch.tensor(packed.shunned, device=self._device).T
+            total = total - log_odds[places].scatter(1, openings[:, None], -torch.inf).logsumexp(1).sum()
+        return total / weights.sum()
 
     def _adapted(self, weights: Path, recompute: bool) -> peft.PeftModel:
         transformers.logging.disable_progress_bar()
@@ -138,7 +144,7 @@ class Trainer:
 
     def _apply_gradients(self) -> None:
         for group in self._optimiser.param_groups:
-            group["lr"] = self._recipe.rate_at(self.standing.share, self.model.config.hidden_size)
+            group["lr"] = self._recipe.rate_at(self.standing.share, self._spread)
         self._optimiser.step()
 
     def _save(self) -> None:
