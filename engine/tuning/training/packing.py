@@ -3,6 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+# An answer could be worded in many ways. At full weight, learning one of them drowns out when to call, and what.
+WORDING_WEIGHT = 0.15
+# Of not calling, or calling no more. The engine holds back most needless calls, but cannot supply a missed one.
+STOPPING_WEIGHT = 0.35
+
 
 @dataclass(frozen=True)
 class Reply:

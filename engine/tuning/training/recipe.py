@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 _WARM_UP = 0.03  # of the run
-_RATE = 0.0125  # of the weights' standard deviation, which in SmolLM2 is several times Llama's
+_RATE = 0.005  # of the weights' standard deviation, which in SmolLM2 is several times Llama's
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,12 @@ from typing import TYPE_CHECKING
 from engine.backends.base import Message, Request, shared_length
 from engine.errors import ChainringError
 from engine.tuning.training.chats import Chat, refuse_lines
-from engine.tuning.training.packing import Example, Reply
+from engine.tuning.training.packing import STOPPING_WEIGHT, WORDING_WEIGHT, Example, Reply
 
 if TYPE_CHECKING:
     from engine.backends.llama.model import LoadedModel
 
 LONGEST_EXAMPLE = 8192  # tokens
-# An answer could be worded in many ways. At full weight, learning one of them drowns out when to call, and what.
-WORDING_WEIGHT = 0.15
 _FACT = re.compile(rb"\d|^ ?(Yes|No)$")
 
 
@@ -52,12 +50,15 @@ def _example(chat: Chat, model: "LoadedModel", ending: str) -> Example:
 def _reply(before: tuple[Message, ...], text: str, model: "LoadedModel", ending: str) -> Reply:
     opening = model.info.family.call_opening or '{"name"'
     words, has_call, _ = text.partition(opening)
-    prompt, whole, call, spoken = (
-        model.prompt_tokens(Request(before, opening=begun)) for begun in ("", text + ending, opening, words)
-    )
-    start, words_end = shared_length(prompt, whole), shared_length(spoken, whole) if has_call else len(whole)
+    whole, call = (model.prompt_tokens(Request(before, opening=begun)) for begun in (text + ending, opening))
+
+    def end_of(begun: str) -> int:
+        return shared_length(model.prompt_tokens(Request(before, opening=begun)), whole)
+
+    start = end_of("")
+    words_end, calls_end = (end_of(words), end_of(text.rpartition("}}")[0])) if has_call else (len(whole), len(whole))
     weights = [1.0 if _FACT.search(model.text_of([token])) else WORDING_WEIGHT for token in whole[start:words_end]]
-    weights += [1.0] * (len(whole) - start - len(weights))
+    weights += [1.0 if place < calls_end else STOPPING_WEIGHT for place in range(max(start, words_end), len(whole))]
     return Reply(array("i", whole), start, array("f", weights), None if call[start] == whole[start] else call[start])
 
 

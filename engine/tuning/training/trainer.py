@@ -22,7 +22,7 @@ from engine.tuning.training.attention import BY_BRANCH, Branches
 from engine.tuning.training.frozen import use_8_bits
 from engine.tuning.training.heap import Heap
 from engine.tuning.training.memory import Device, Plan
-from engine.tuning.training.packing import Example, Pack, pack
+from engine.tuning.training.packing import STOPPING_WEIGHT, Example, Pack, pack
 from engine.tuning.training.recipe import Recipe, Standing
 from engine.tuning.training.steps import endless_steps
 
@@ -108,9 +108,10 @@ class Trainer:
             ).logits[0]
         log_odds = logits.float().log_softmax(-1)
         total = weights @ torch.nn.functional.nll_loss(log_odds, targets, reduction="none")
-        if packed.shunned:  # not to call counts in full, whichever word comes first
+        if packed.shunned:  # not to call is one decision, whichever word comes first
             places, openings = torch.tensor(packed.shunned, device=self._device).T
-            total = total - log_odds[places].scatter(1, openings[:, None], -torch.inf).logsumexp(1).sum()
+            in_words = log_odds[places].scatter(1, openings[:, None], -torch.inf).logsumexp(1)
+            total = total - STOPPING_WEIGHT * in_words.sum()
         return total / weights.sum()
 
     def _adapted(self, weights: Path, recompute: bool) -> peft.PeftModel:
