@@ -8,12 +8,16 @@ import platform
 
 import psutil
 
+from engine.tuning.training.memory import Plan
+
+_MOST = 1.4  # times the planned memory
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 class Heap:
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    def __init__(self, plan: Plan) -> None:
+        # With no room above what a step needs, it would all be given back at every step.
+        self._limit = min(_MOST * plan.memory, (plan.memory + plan.device.free_memory) / 2)
         self._glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
         if self._glibc:
             self._glibc.mallopt(_M_TRIM_THRESHOLD, -1)

@@ -56,7 +56,7 @@ class Trainer:
         self._spread = self.model.get_decoder().layers[-1].mlp.up_proj.weight.float().std().item()
         if plan.device.has_bfloat16 and plan.device.has_vnni:
             use_8_bits(self.model.get_decoder())
-        self._heap = Heap(plan.memory) if self._device == "cpu" else None
+        self._heap = Heap(plan) if self._device == "cpu" else None
         self._learnt = {name: value for name, value in self.model.named_parameters() if value.requires_grad}
         self._optimiser = torch.optim.AdamW(self._learnt.values(), betas=(0.9, 0.99), weight_decay=0, fused=True)
         self.standing = Standing()
