@@ -33,6 +33,10 @@ class Conversation:
         """What approvals are judged by. For a called assistant, whose message a model wrote, they are not `turns`."""
         return self.turns
 
+    def reason_to_hold(self, call: Call) -> str:
+        """Why the call must wait for approval whatever its tool's permission. A run's row may know of one."""
+        return ""
+
     def ask(self, message: str, attachments: Iterable[Attachment] = (), assistant: str = "") -> Turn:
         files = list(map(checked_attachment, attachments))
         if len(files) > MAX_ATTACHMENTS:

@@ -49,6 +49,9 @@ class _InnerConversation(Conversation):
     def users_turns(self) -> list[Turn]:
         return self._caller.users_turns
 
+    def reason_to_hold(self, call: Call) -> str:
+        return self._caller.reason_to_hold(call)
+
     def save(self) -> None:
         self._caller.save()
 

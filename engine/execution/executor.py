@@ -78,7 +78,7 @@ class Executor:
             return replace(call, reused=True, receipt=earlier.receipt)
         if call.state in (CallState.PROPOSED, CallState.WAITING):
             allowed = self._tools.always_allowed(call.name)
-            if reason := reason_to_ask(tool, call.arguments, turns, allowed):
+            if reason := reason_to_ask(tool, call.arguments, turns, allowed) or self._conversation.reason_to_hold(call):
                 return replace(call, state=CallState.WAITING, reason=reason)
         if call.state is not CallState.APPROVED and self._tools.always_asks(call.name):
             return replace(call, state=CallState.WAITING, reason="You chose to be asked every time")

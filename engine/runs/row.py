@@ -25,9 +25,12 @@ from engine.turn import Attachment, Call, CallState, Turn, TurnState
 
 
 class _RowConversation(Conversation):
-    def __init__(self, turns: list[Turn], save: Callable[[], None]) -> None:
+    def __init__(self, turns: list[Turn], save: Callable[[], None], repeated: Callable[[str], str]) -> None:
         super().__init__(chat_id=turns[0].id)
-        self.turns, self._save = turns, save
+        self.turns, self._save, self._repeated = turns, save, repeated
+
+    def reason_to_hold(self, call: Call) -> str:
+        return self._repeated(call.name) if call.effect.may_change else ""
 
     def save(self) -> None:
         self._save()
@@ -40,7 +43,6 @@ class RowWork:
         self.row, self.stop = row, StopToken()
         self._store, self._task, self._chat_id, self._approve_all = store, task, chat_id, approve_all
         self._repeats = repeats
-        self._chain = replace(task.chain, tools=replace(task.tools, is_repeat=self._is_repeat))
         self._turns: list[Turn] = []
         self._values = row.values
         self._lock = threading.Lock()
@@ -93,11 +95,11 @@ class RowWork:
 
     def _converse(self) -> Outcome | None:
         """Run the chain on the last turn. There is an outcome if it parks at an approval."""
-        turn, conversation = self._turn, _RowConversation(self._turns, self._checkpoint)
+        turn, conversation = self._turn, _RowConversation(self._turns, self._checkpoint, self._repeated)
         while turn.state is not TurnState.DONE:
             if repeat := self._held_repeat(CallState.APPROVED):  # the other run may have made it while this waited
                 return repeat
-            with self.stop.child() as stop, closing(self._chain.run(conversation, stop)) as events:
+            with self.stop.child() as stop, closing(self._task.chain.run(conversation, stop)) as events:
                 began_prose = any(self._task.skips_prose and _is_prose(event) for event in events)
             self.stop.raise_if_stopped()
             if began_prose:
@@ -123,10 +125,6 @@ class RowWork:
                 call = turn.update_call(replace(call, state=CallState.WAITING, reason=reason))
                 return Outcome(RowState.NEEDS_APPROVAL, self._values, call=call)
         return None
-
-    def _is_repeat(self, name: str) -> bool:
-        tool = self._task.tools.enabled().get(name)
-        return bool(tool and tool.effect.may_change and self._repeated(name))
 
     def _repeated(self, name: str) -> str:
         other = self._repeats.run_that_made(name, self._task.run, self.row)

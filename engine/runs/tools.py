@@ -1,6 +1,6 @@
 """A run's tools: those that it began with, no more and no fewer."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,7 +17,6 @@ MOST_NAMED = 5
 class RunTools(WrappedTools):
     began_with: Collection[ToolName]
     needed: Collection[str] = ()  # in view with every row
-    is_repeat: Callable[[str], object] = lambda name: False
 
     def enabled(self) -> ChatToolKit:
         """Raises ChainringError if one is gone, since the other rows would get other results."""
@@ -35,9 +34,6 @@ class RunTools(WrappedTools):
 
     def pinned(self) -> Collection[str]:
         return [*self.needed, *self.source.pinned()]
-
-    def always_asks(self, name: str) -> bool:
-        return self.source.always_asks(name) or bool(self.is_repeat(name))
 
 
 def names_in(toolkit: ChatToolKit) -> tuple[ToolName, ...]:

@@ -2,8 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from engine.execution.delegation import AssistantTool
 from engine.runs import Job, Sheet, SheetRow
 from engine.tools.source import FixedTools
+from engine.tools.toolkit import ChatToolKit
+from tests.scripted import call
 
 REWORDED = "Judge {name} kindly, {email}"
 
@@ -30,6 +33,17 @@ def test_a_tool_that_is_always_allowed_asks_before_a_repeat(office):
     assert one.create("Mo", prompt="Judge {name}, boss@example.com").go() == ["done"]
     assert one.create("Mo", prompt="Judge {name} for boss@example.com").go() == ["needs approval"]
     assert one.sent == ["boss@example.com"]
+
+
+def test_so_does_one_that_an_assistant_of_the_row_calls(office):
+    one = office(mails=True)
+    post_room = replace(one.chain, tools=Trusted(one.chain.tools.enabled()))
+    asking = AssistantTool.of("ask_post_room", "Post room", "", post_room.run)
+    one.chain, mailing = replace(one.chain, tools=FixedTools(ChatToolKit([asking]))), one.model.act
+    one.model.act = lambda row: mailing(row) or call("ask_post_room", request="Judge Mo, boss@example.com")
+    assert one.create("Mo", prompt="Judge: {name}, boss@example.com").go() == ["done"]
+    assert one.create("Mo", prompt="Judge: {name} for boss@example.com").go() == ["needs approval"]
+    assert ([waiting.is_repeat for waiting in one.runs.inbox()], one.sent) == ([True], ["boss@example.com"])
 
 
 def test_a_row_is_known_in_a_copy_of_the_file_with_another_column(office):
