@@ -21,7 +21,7 @@ from engine.tuning.data.teacher import Example, Taught, Teacher
 from engine.tuning.data.values import Dice
 
 DEFAULT_COUNT, MAX_COUNT = 1500, 100_000
-OWN_SHARE = 0.4  # of the lessons
+OWN_SHARE = 0.2  # of the scenes
 MOST_PER_TOOL = 60  # lessons on average; more would only repeat a small toolkit's few phrases
 SCENES_PER_DECK = 8
 LESSONS_PER_TOOL, MOST_LESSONS, MOST_OF_A_KIND = 3, 9, 2  # in a scene

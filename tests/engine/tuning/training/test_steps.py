@@ -16,11 +16,10 @@ def example(tools, request, length=5):
 
 
 def first_pass(examples, budget):
-    steps = []
-    for step in endless_steps(examples, budget):
-        steps.append(step)
-        if sum(map(len, steps)) >= len(examples):
-            return steps
+    steps, coming = [], endless_steps(examples, budget)
+    while sum(map(len, steps)) < len(examples):
+        steps.append(next(coming))
+    return steps
 
 
 def test_examples_with_the_same_tools_share_a_step_whatever_their_order():

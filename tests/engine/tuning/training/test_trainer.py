@@ -1,3 +1,4 @@
+import math
 import random
 from contextlib import suppress
 
@@ -7,7 +8,7 @@ from engine.errors import Stopped
 from engine.models.publication import Publication
 from engine.stop import StopToken
 from engine.tuning.training.memory import Device, Plan
-from engine.tuning.training.packing import Reply, pack
+from engine.tuning.training.packing import STOPPING_WEIGHT, Reply, pack
 from engine.tuning.training.recipe import Recipe
 
 pytestmark = pytest.mark.tune
@@ -21,8 +22,8 @@ EXAMPLES = [[Reply(tokens[:9], 6), Reply(tokens, 12)] for tokens in _CHATS]
 def new_trainer(tiny_llama, tmp_path):
     from engine.tuning.training.trainer import Trainer
 
-    def new(name="checkpoint", bfloat16=False, recompute=False, **settings):
-        plan = Plan(Device("cpu", "the CPU", 0, bfloat16), 0, recompute)
+    def new(name="checkpoint", bfloat16=False, recompute=False, vnni=False, **settings):
+        plan = Plan(Device("cpu", "the CPU", 0, bfloat16, vnni), 0, recompute)
         return Trainer(tiny_llama, Recipe(batch=60, **settings), plan, tmp_path / name)
 
     return new
@@ -49,6 +50,30 @@ def test_a_packs_loss_is_that_of_each_reply_read_alone(new_trainer, tiny_llama, 
         total += taught * plain(torch.tensor([reply.tokens]), labels=torch.tensor([labels])).loss.item()
         count += taught
     assert new_trainer(bfloat16=bfloat16).loss(pack(EXAMPLES)).item() == pytest.approx(total / count, rel=tolerance)
+
+
+def test_weights_scale_the_loss_and_a_reply_in_words_pays_for_the_odds_of_a_call(new_trainer):
+    trainer = new_trainer()
+
+    def loss(*tokens, **weighing):
+        return trainer.loss(pack([[Reply([5, 6, *tokens], 2, **weighing)]])).item()
+
+    likeliest = min(range(100, 120), key=loss)
+    not_calling = -math.log1p(-math.exp(-loss(likeliest)))
+    assert loss(7, 8, weights=[0.5, 0]) == pytest.approx(loss(7))
+    paid = 1e-4 * (loss(7, weights=[1e-4], shunned=likeliest) - loss(7))  # a small weight magnifies it
+    assert paid == pytest.approx(STOPPING_WEIGHT * not_calling, rel=0.05)
+
+
+def test_in_8_bits_the_gradients_point_the_same_way(new_trainer):
+    import torch
+
+    def gradients(vnni):
+        trainer = new_trainer(bfloat16=True, vnni=vnni)
+        trainer.loss(pack(EXAMPLES)).backward()
+        return torch.cat([value.grad.flatten() for value in trainer.model.parameters() if value.requires_grad])
+
+    assert 0.98 < torch.cosine_similarity(gradients(True), gradients(False), 0) < 1
 
 
 @pytest.mark.parametrize("ending", [Stopped, KeyboardInterrupt, SystemExit], ids=["stopped", "Ctrl+C", "killed"])
@@ -85,7 +110,7 @@ def test_llama_cpp_computes_what_the_tuned_model_does(new_trainer, tiny_llama, t
 
     from engine.models.convert import Adapter, write_gguf
 
-    trainer = finished(new_trainer())
+    trainer = finished(new_trainer(learning_rate=0.008))
     trainer.model.save_pretrained(tmp_path / "adapter")
     write_gguf(Publication(tiny_llama), tmp_path / "tuned.gguf", Adapter(tmp_path / "adapter"))
     tokens = [token for chat in _CHATS for token in chat]
