@@ -24,7 +24,7 @@ def use_8_bits(layers: nn.Module) -> None:
 def _narrow(linear: nn.Linear) -> None:
     there, back = _Factor(linear.weight), _Factor(linear.weight.T)
     linear.weight.data = linear.weight.new_empty(0)
-    linear.forward = lambda input: _Product.apply(input, there, back)  # type: ignore[method-assign]
+    linear.forward = lambda input: _Product.apply(input, there, back)
 
 
 class _Factor:
@@ -38,7 +38,7 @@ class _Factor:
         return product.mul_(scales).mul_(self._scales).unflatten(0, rows.shape[:-1])
 
 
-class _Product(torch.autograd.Function):
+class _Product(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, rows: Tensor, there: _Factor, back: _Factor) -> Tensor:
         ctx.back = back
