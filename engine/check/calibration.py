@@ -46,7 +46,8 @@ def choose_thresholds(odds: Mapping[str, float]) -> Thresholds:
     conversation = [task for task in tasks if task.kind is Kind.NO_CALL]
     after_results = max(chance for name, chance in odds.items() if name not in {task.id for task in conversation})
     further_call = max(EVEN_ODDS, after_results + MARGIN * (1 - after_results))
-    slips = fmean(odds[task.id] > EVEN_ODDS for task in conversation)
+    chances = [odds[task.id] for task in conversation]
+    slips = max(fmean(chance > EVEN_ODDS for chance in chances), fmean(chances))  # in so few, a near miss counts too
     requests = [task for task in tasks if task.kind is not Kind.NO_CALL]
     return Thresholds(_least_need(_needs(requests), _needs(conversation), slips), further_call)
 
