@@ -109,6 +109,16 @@ def test_a_task_that_the_model_itself_keeps_failing_is_unsolved(checkable, monke
     assert record().score == "0 of 3 tasks solved"
 
 
+def test_a_model_that_almost_calls_on_small_talk_is_gated_and_one_that_never_would_is_not(monkeypatch):
+    tasks = calibration.calibration_tasks()
+    talk = [task for task in tasks if task.kind is Kind.NO_CALL]
+    said = {task.messages[0] for task in talk}
+    monkeypatch.setattr(ChatToolKit, "need", lambda _, message: (message not in said) + len(message) / 1000)
+    never = {task.id: 0.0 for task in tasks}
+    assert calibration.choose_thresholds(never).least_need is None
+    assert 0 < calibration.choose_thresholds(never | {talk[0].id: 0.49}).least_need < 1
+
+
 def test_the_small_talk_threshold_waits_for_the_embedder_and_is_then_used(weighing, monkeypatch):
     check()
     assert "small-talk threshold could not be set" in record().caveat
