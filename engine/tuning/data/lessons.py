@@ -175,7 +175,7 @@ class Author:
         if not is_order(order := change.request(shared)):
             return None
         request = dice.phrase("condition", check=check.request(), test=test, change=order)
-        # A small model cannot compare two numbers in its first token. It can once it has put them side by side.
+        # Said before the call, so that the user sees which comparison it rests on.
         weighing = f"{check.answer()} {dice.phrase('weigh', value=value if _figure(check) else 'it', test=test)}"
         if is_met:
             exchange = self._exchange(request, [[check], [change]], change.answer())

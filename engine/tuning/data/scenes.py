@@ -41,7 +41,7 @@ class Stage:
         return Deck(cards, lambda card: [link for link in self.deck.links(card) if link.supplier in cards])
 
     def only(self, cards: Sequence[Card]) -> ChatToolKit:
-        return ChatToolKit(self.kit.select(card.tool.name for card in cards))
+        return self.kit.select(card.tool.name for card in cards)
 
 
 def likely_card(scene: Deck, dice: Dice) -> Card:
