@@ -25,6 +25,11 @@ class Family:
     template: str = ""
 
     @property
+    def call_start(self) -> str:
+        """The text by which a call is told from prose, also where the family has no opening."""
+        return self.call_opening or '{"name"'
+
+    @property
     def knows_results(self) -> bool:
         """Whether it was trained on tool results, and so can tell by itself when to go on and when to answer."""
         return self.result_role != "user" or bool(self.result_opening)

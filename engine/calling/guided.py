@@ -55,7 +55,7 @@ class GuidedStyle:
 
     def _opens_call(self, token: str) -> bool:
         family = self._info.family
-        starts = (*family.markers, family.call_opening or '{"name"')
+        starts = (*family.markers, family.call_start)
         return bool(token.strip()) and any(start.startswith(token.strip()) for start in starts)
 
     def _opening(self, odds: Mapping[str, float], step: Step) -> str:
