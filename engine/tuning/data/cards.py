@@ -50,6 +50,10 @@ class Card:
     def lacks(self, ask: Ask) -> list[str]:
         return [name for name in self.tool.parameters.get("required", ()) if name not in ask.slots]
 
+    def tells(self, ask: Ask) -> list[str]:
+        """The fields of the result that the answer gives."""
+        return [slot for slot in slots_in(ask.answer) if slot in self.gives]
+
     @cached_property
     def whole_asks(self) -> list[Ask]:
         return [ask for ask in self.asks if not self.lacks(ask)]
@@ -109,6 +113,11 @@ class Use:
     @property
     def said(self) -> dict[str, str]:
         return {name: given.said for name, given in self.given.items()}
+
+    @property
+    def reason(self) -> str:
+        """The error without the name of its type."""
+        return self.error.partition(": ")[2]
 
     @property
     def result(self) -> Any:

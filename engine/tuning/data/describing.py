@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from engine.tools.effect import Effect
 from engine.tools.tool import ChatTool
 from engine.tuning.data.guessing import name_words
+from engine.tuning.data.phrasing import is_order
 from engine.tuning.data.values import resource
 
 MOST_FIELDS = 4
@@ -29,10 +30,10 @@ class Description:
         self.summary = re.sub(r"^returns? ", "", first.replace("the user has", "I have").replace("the user", "I"))
         self._returns = tool.returns or "".join(re.findall(r"\bReturns? ([^.]+)", about)[:1])
         named, opening = name_words(tool.name), self.summary.partition(" ")[0]
-        reading, changing = phrases["reading_verbs"].split(), phrases["changing_verbs"].split()
-        self.verb = named[0] if named[0] in (*reading, *changing) else ""
+        changing = phrases["changing_verbs"].split()
+        self.verb = named[0] if is_order(named[0]) else ""
         self.noun = " ".join(named[1:] if self.verb else named).removeprefix("to ") or "result"
-        self.is_order = opening in (*reading, *changing)
+        self.is_order = is_order(opening)
         computes = named == ["add"] or bool({*named, *self.summary.split()} & {*phrases["computing_words"].split()})
         sounds_like_change = self.verb in changing or (not self.verb and opening in changing)
         if self.verb in ("", "add") and opening in ("", "add") and computes:  # "add two numbers"

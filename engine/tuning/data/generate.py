@@ -11,8 +11,9 @@ from engine.backends.base import ModelInfo
 from engine.backends.family import Family, family_for
 from engine.errors import ChainringError
 from engine.tools.toolkit import ChatToolKit, ToolLike
+from engine.tuning.data.author import KINDS, Author
 from engine.tuning.data.cards import Card, Deck
-from engine.tuning.data.lessons import KINDS, Author, Lesson, can_be_shown
+from engine.tuning.data.lessons import Lesson, can_be_shown
 from engine.tuning.data.output import Record, as_record
 from engine.tuning.data.practice import practice_deck
 from engine.tuning.data.scenes import Stage, likely_card

@@ -9,7 +9,7 @@ from engine.calling.writer import Writer
 from engine.tools.search.text import words
 from engine.tuning.data.lessons import Exchange, Lesson
 from engine.tuning.data.phrasing import is_request
-from engine.tuning.data.values import resource, slots_in
+from engine.tuning.data.values import resource
 
 MOST_TOKENS = 80
 STEM = 6  # letters
@@ -42,9 +42,7 @@ def is_faithful(text: str, exchange: Exchange) -> bool:
     values = [said.casefold() for use in uses for said in use.said.values()]
     cards = [card for card in (*(use.card for use in uses), exchange.tempting) if card]
     verbs = {verb for card in cards if card.changes for ask in card.asks for verb in _stems(ask.request.split()[0])}
-    told = {
-        stem for use in uses for field in slots_in(use.ask.answer) if field in use.card.gives for stem in _stems(field)
-    }
+    told = {stem for use in uses for field in use.card.tells(use.ask) for stem in _stems(field)}
     subjects = [_stems(card.tool.name) & before for card in cards]
     return (
         "\n" not in text

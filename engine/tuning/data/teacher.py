@@ -90,7 +90,7 @@ class Teacher:
         if not slip and (uses or not exchange.ends_at_call):
             self._seen.append((*request.messages, Message("assistant", response)))
         if request.max_tokens == 1:
-            first = (family.call_opening or "{") if uses and not remark else "Well"
+            first = family.call_start if uses and not remark else "Well"
             yield Piece(first, odds={first: 1.0})
         else:
             yield Piece(response.removeprefix(request.opening).removesuffix(family.call_closing) if uses else response)

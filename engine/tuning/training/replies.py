@@ -48,7 +48,7 @@ def _example(chat: Chat, model: "LoadedModel", ending: str) -> Example:
 
 
 def _reply(before: tuple[Message, ...], text: str, model: "LoadedModel", ending: str) -> Reply:
-    opening = model.info.family.call_opening or '{"name"'
+    opening = model.info.family.call_start
     words, has_call, _ = text.partition(opening)
     whole, call = (model.prompt_tokens(Request(before, opening=begun)) for begun in (text + ending, opening))
 

@@ -13,8 +13,8 @@ from engine.errors import ChainringError
 from engine.tools.signature import signature
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
+from engine.tuning.data.author import KINDS, Author
 from engine.tuning.data.generate import generate
-from engine.tuning.data.lessons import KINDS, Author
 from engine.tuning.data.practice import practice_deck, practice_topics
 from engine.tuning.data.values import Dice, slots_in
 from resources import read_toml
