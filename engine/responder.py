@@ -27,12 +27,11 @@ from engine.events import (
     turn_notice,
 )
 from engine.fitting.keeper import ContextKeeper
+from engine.recovery import Recovery
 from engine.settings import Settings
 from engine.tools.source import ToolSource
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Turn
-
-ATTEMPTS = 3  # at one response
 
 
 def style_for(writer: Writer, settings: Settings, instructions: str, call_odds: float = EVEN_ODDS) -> Style:
@@ -118,23 +117,20 @@ class Responder:
     def _respond(self, style: Style, offered: ChatToolKit) -> Generator[Event, None, list[Call]]:
         writer, step = self._writer, self._turn.steps[-1]
         yield ResponseStarted()
-        attempts = 0
+        recovery = Recovery(writer, ContextKeeper(self._turns, writer, style))
         while True:
             try:
                 with closing(style.respond(self._turns, offered)) as response:
                     return (yield from self._record(response))
-            except PromptTooLong:
-                yield from ContextKeeper(self._turns, writer, style).make_room()
+            except PromptTooLong as error:
+                yield from recovery.after(error)
             except ChainringError as error:
                 if step.calls:  # reads that have begun; the model goes on from their results
                     return step.calls
-                attempts += 1
-                # Text that was shown cannot be taken back.
-                if attempts == ATTEMPTS or step.text or not isinstance(error, GenerationError):
+                if step.text or not isinstance(error, GenerationError):  # text that was shown cannot be taken back
                     raise
+                yield from recovery.after(error)
                 step.thinking = ""
-                writer.stop.sleep(0.2 * attempts)
-                writer.info = yield from writer.model.load(writer.stop, writer.priority)
 
     def _record(self, response: Response) -> Generator[Event, None, list[Call]]:
         turn, step = self._turn, self._turn.steps[-1]

@@ -15,7 +15,8 @@ from engine.chain import Chain
 from engine.errors import ChainringError
 from engine.fitting.attachments import fit_attachments
 from engine.fitting.keeper import ContextKeeper
-from engine.responder import ATTEMPTS, style_for
+from engine.recovery import Recovery
+from engine.responder import style_for
 from engine.runs.columns import Column, ColumnType, Value
 from engine.runs.follow_up import split_prompt
 from engine.runs.job import cell_text
@@ -94,12 +95,13 @@ class Task:
             ) from None
 
     def _written(self, turn: Turn, writer: Writer) -> str:
-        style, attempts = self._style(writer), 0
+        style = self._style(writer)
         keeper = ContextKeeper([turn], writer, style)
         if len(turn.steps) > 1 or turn.attachments:  # otherwise nothing could give way
             list(keeper.fit())
         properties = {column.name: column.schema for column in self.columns}
         schema = {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+        recovery = Recovery(writer, keeper)
         while True:
             request = Request(
                 style.messages([turn]),
@@ -110,13 +112,8 @@ class Task:
             try:
                 text = "".join(piece.text for piece in writer.write(request))
                 break
-            except PromptTooLong:
-                list(keeper.make_room())
-            except GenerationError:
-                if (attempts := attempts + 1) == ATTEMPTS:
-                    raise
-                writer.stop.sleep(0.2 * attempts)
-                writer.model.ready(writer.stop, Priority.BACKGROUND)
+            except (PromptTooLong, GenerationError) as error:
+                list(recovery.after(error))
         if writer.ending and writer.ending.cut_short:
             raise ChainringError("The model's result was too long, and was cut off. Ask for a shorter one.")
         return text

@@ -7,7 +7,7 @@ import pytest
 from engine import events
 from engine.backends.base import Ending, GenerationError, Piece
 from engine.calling.agenda import MAX_STEPS
-from engine.responder import ATTEMPTS
+from engine.recovery import ATTEMPTS
 from engine.turn import CallState, TurnState
 from tests.engine.rig import Rig, native_call, reading
 from tests.scripted import HANG, call

@@ -4,7 +4,7 @@ import pytest
 
 from engine import ChainEngine, ChainringError
 from engine.backends.ollama.backend import OllamaBackend
-from engine.responder import ATTEMPTS
+from engine.recovery import ATTEMPTS
 from engine.settings import Settings, update_settings
 from engine.stop import StopToken
 from tests.engine.rig import Shop
