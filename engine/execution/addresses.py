@@ -2,18 +2,27 @@
 
 import ipaddress
 import re
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _ADDRESS = re.compile(r"(?:\w+://\S+|(?:localhost|\[[\da-f:.]+\]|[\w-]+(?:\.[\w-]+)+\.?)(?::\d+)?(?:[/?#]\S*)?)", re.I)
+_HOST = re.compile(r"://|\w\.[^\W\d_]{2}|\d\.\d+\.\d")
+_MAIL_ADDRESS = re.compile(r"[^@/]+@[^@/]+")
 _STARTS = re.compile(r"(?:^|[^\w.@/%=&?#~+-])(?:https?://)?(?:www\.)?\Z", re.ASCII | re.IGNORECASE)
 _ENDS = re.compile(r"/?[.,;:!?')*]{0,4}(?:\Z|[\s\"<>\]`|]|[^\x00-\x7f])")
 
 
 def is_address(text: str) -> bool:
     return bool(_ADDRESS.fullmatch(text.strip())) and not re.fullmatch(r"\d+\.\d+", text.strip())
+
+
+def count_addresses(texts: Iterable[str]) -> int:
+    """How many different ones they hold. A mail address is none."""
+    words = {word for text in texts for word in re.split(r"""[\s"<>()\[\]`|]+""", text)}
+    return sum(bool(_HOST.search(word)) and not _MAIL_ADDRESS.fullmatch(word) for word in words)
 
 
 def host_of(address: str) -> str:

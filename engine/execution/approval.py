@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from engine.execution.addresses import host_of, is_address, is_private, mentions
+from engine.execution.addresses import count_addresses, host_of, is_address, is_private, mentions
 from engine.tools.effect import Effect
 from engine.turn import Call, CallState, Turn
 
@@ -20,6 +20,7 @@ RECEIPT_LETTERS = 40  # "Added to your list" is a receipt; much more could be an
 LONGEST_RECEIPT = 4000  # characters, with numbers and the arguments that it repeats
 CALCULATOR = "Calculator"  # its weekdays and errors are our own words
 CALCULATOR_CHARACTERS = 300  # a bound, since another toolkit could take the title
+FEW_LINKS = 5  # a choice among these tells next to nothing
 SMALL_NUMBER = 1000  # below this a number is a count or a level, not a PIN or a balance
 
 # With the enclosed letters and the invisible tags, which are no letters to Unicode, but which a model can read.
@@ -48,6 +49,8 @@ def reason_to_ask(tool: ChatTool, arguments: dict[str, Any], turns: Sequence[Tur
         return "Opens an address that neither you nor a result gave"
     if not exposed:
         return ""
+    if any(_is_one_of_many(address, turns) for address in untyped):
+        return "Follows one of many links, and the choice could reveal other text in this chat"
 
     data = [str(value) for value in others if not _is_setting(value, tool.parameters)]
     data += _keys(arguments) - _keys(tool.parameters)  # the keys of a free-form object are text too
@@ -145,6 +148,16 @@ def _found_in_result(address: str, turns: Sequence[Turn]) -> bool:
         if any(mentions(text, address) for text in _texts(call.result)):
             return True
     return False
+
+
+def _is_one_of_many(address: str, turns: Sequence[Turn]) -> bool:
+    """A page with a link for each possible PIN learns the PIN in a file from the link that is followed."""
+    origins: dict[object, list[str]] = {text: [text] for turn in turns for text in turn.outside_texts}
+    for call in filter(_brought_outside_text, _calls_run(turns)):
+        # A site can spread its links over many pages.
+        origins.setdefault(call.source if call.effect is Effect.NETWORK else call.id, []).extend(_texts(call.result))
+    givers = [texts for texts in origins.values() if any(mentions(text, address) for text in texts)]
+    return len(origins) > 1 and all(count_addresses(texts) > FEW_LINKS for texts in givers)
 
 
 def _is_setting(value: Any, schema: Any) -> bool:
