@@ -66,10 +66,10 @@ def generate(
     """
     if not 0 <= count <= MAX_COUNT:
         raise ChainringError(f"Cannot make {count:,} examples. Choose a count from 0 to {MAX_COUNT:,}.")
-    own = list(ChatToolKit(tools))
-    share = min(own_share, len(own) * MOST_PER_TOOL / max(count, 1))
+    own = own_deck(list(ChatToolKit(tools)), known)
+    share = min(own_share, len(own.cards) * MOST_PER_TOOL / max(count, 1))
     info = model if isinstance(model, ModelInfo) else format_of(model)
-    return islice(_Course(own_deck(own, known), info, Dice(seed), reword).examples(share), count)
+    return islice(_Course(own, info, Dice(seed), reword).examples(share), count)
 
 
 class _Course:

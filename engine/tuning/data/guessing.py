@@ -114,8 +114,9 @@ def _lookup(table: str, clues: Sequence[str]) -> str:
 def _number(name: str, schema: dict[str, Any]) -> Draw:
     usual = _lookup("numbers", [*name_words(name)[::-1], *re.findall(r"\w+", str(schema.get("description", "")))])
     low, high = map(float, (usual or "2..40").split(".."))
-    least = schema.get("minimum", schema.get("exclusiveMinimum", -1e18) + 0.1)
-    most = schema.get("maximum", schema.get("exclusiveMaximum", 1e18) - 0.1)
+    bounds = {key: value for key, value in schema.items() if isinstance(value, int | float)}
+    least = bounds.get("minimum", bounds.get("exclusiveMinimum", -1e18) + 0.1)
+    most = bounds.get("maximum", bounds.get("exclusiveMaximum", 1e18) - 0.1)
     if not least <= low <= high <= most:
         low = least if least > -1e17 else min(low, most - 10)
         high = min(most, low + max(high, 10))
@@ -125,7 +126,8 @@ def _number(name: str, schema: dict[str, Any]) -> Draw:
 
 def _one_of(choices: Sequence[Any], dice: Dice) -> Value:
     choice = dice.choice(choices)
-    return Value(choice, json.dumps(choice) if choice in ([], {}) else written(choice).replace("_", " "))
+    said = written(choice).replace("_", " ")
+    return Value(choice, said if said.strip() else json.dumps(choice))
 
 
 def _tuple(parts: Sequence[Draw], dice: Dice) -> Value:

@@ -18,13 +18,15 @@ NEIGHBOURS = 40  # tools on either side, among which a supplier is looked for
 
 
 def own_deck(tools: Sequence[ChatTool], known: Iterable[Card] = ()) -> Deck:
+    """Leaves out a tool for which no request can give every required value."""
     written = {card.tool: card for card in known}
-    cards = {tool: written.get(tool) or _CardWriter(tool).card() for tool in tools}
+    cards = {tool: card for tool in tools if (card := written.get(tool) or _CardWriter(tool).card()).whole_asks}
+    taught = list(cards)
 
     @cache
     def links(card: Card) -> list[Link]:
-        place = tools.index(card.tool)
-        near = tools[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS]
+        place = taught.index(card.tool)
+        near = taught[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS]
         found = (
             (cards[other], name)
             for name in card.tool.parameters.get("required", ())

@@ -155,6 +155,20 @@ def test_a_lone_tool_of_any_shape_is_taught(tool):
     assert all(any(signature(tool) in message.content for message in example.messages) for example in examples)
 
 
+UNTEACHABLE = {
+    "a required name with no schema": schema_tool("get_sky", "", {"day": {"type": "string"}}, ["day", "city"]),
+    "braces in a name": schema_tool("get_sky", "", {"{city}": {"type": "string"}}),
+    "a null bound": schema_tool("get_sky", "", {"height": {"type": "integer", "minimum": None}}),
+}
+
+
+@pytest.mark.parametrize("tool", UNTEACHABLE.values(), ids=UNTEACHABLE)
+def test_a_tool_that_cannot_be_taught_costs_no_other_example(tool):
+    assert len(list(generate([tool], SMOL, 3))) == 3
+    examples = generate([tool, schema_tool("ping", "", {})], SMOL, 15, own_share=1)
+    assert {name for example in examples for name in example.tools} == {"ping"}
+
+
 def test_a_thousand_tools_are_taught_a_few_at_a_time():
     tools = [schema_tool(f"get_part{n}", f"Get part {n}.", {"part_id": {"type": "string"}}) for n in range(1000)]
     examples = list(generate(tools, SMOL, 40, own_share=1))

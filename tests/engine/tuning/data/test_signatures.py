@@ -1,5 +1,6 @@
 import json
 from itertools import pairwise
+from typing import Literal
 
 import pytest
 
@@ -52,6 +53,17 @@ def test_an_option_is_taught_only_with_values_that_it_is_known_to_take():
     made = [arguments for messages in lessons(get_weather) for arguments in calls(messages)]
     assert {name for arguments in made for name in arguments} == {"city", "units"}
     assert {arguments.get("units") for arguments in made} == {None, "metric", "imperial"}
+
+
+def test_a_blank_choice_is_asked_for_in_quotes():
+    def get_listing(separator: Literal["", " "]) -> str:
+        """Get the listing."""
+
+    examples = lessons(get_listing)
+    assert examples
+    for messages in examples:
+        asked = [message.content.rpartition("</tools>")[2] for message in messages if message.role == "user"]
+        assert all(json.dumps(arguments["separator"]) in "".join(asked) for arguments in calls(messages))
 
 
 def test_a_search_finds_what_it_was_asked_for():
