@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,16 +29,15 @@ def as_record(messages: Sequence[Message], learnt: Sequence[bool] | None = None)
 def write_records(path: Path, records: Iterable[Record], secrets: Collection[str] = ()) -> None:
     """Replaces the file whole or not at all. Only its owner can read it, since it may hold their chats."""
     target = Path(os.path.realpath(os.path.expanduser(path)))
-    draft = Path(f"{target}.part")
     try:
         _require_replaceable(target)
+        descriptor, draft = tempfile.mkstemp(".part", f"{target.name}.", target.parent)
         try:
-            draft.touch(0o600)
-            with draft.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+            with open(descriptor, "w", encoding="utf-8", errors="replace", newline="\n") as file:
                 file.writelines(_line(record, secrets) for record in records)
             os.replace(draft, target)
         finally:
-            draft.unlink(missing_ok=True)
+            Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise ChainringError(f"Could not write {path}: {error.strerror}. Choose another place.") from error
 

@@ -1,4 +1,5 @@
 import json
+import os
 from contextlib import closing
 from dataclasses import replace
 
@@ -97,6 +98,14 @@ def test_only_earlier_training_data_is_replaced(tmp_path, shop):
     assert shop.read_text() == source
     tune_data(tmp_path / "data.jsonl", "--tools", shop, "--count", 3)
     assert len(tune_data(tmp_path / "data.jsonl", "--tools", shop, "--count", 2)) == 2
+
+
+def test_a_file_beside_the_data_is_neither_lost_nor_lends_its_rights(tmp_path, shop):
+    out, beside = tmp_path / "data.jsonl", tmp_path / "data.jsonl.part"
+    beside.write_text("mine")
+    tune_data(out, "--tools", shop, "--count", 1)
+    assert {path: path.read_text() for path in tmp_path.glob("*.part")} == {beside: "mine"}
+    assert os.name == "nt" or out.stat().st_mode & 0o777 == 0o600
 
 
 def test_no_secret_is_written(tmp_path, shop, monkeypatch):
