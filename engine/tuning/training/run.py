@@ -93,9 +93,7 @@ class Tuning:
         if trainer.standing.steps:
             report(Progress(f"Resuming {self.model.name} at {trainer.standing.share:.0%}.", warning=True))
         trainer.train(examples, stop, report_step)
-        draft = self.adapter.with_suffix(".new")
-        trainer.model.save_pretrained(str(draft), save_embedding_layers=False)
-        draft.replace(self.adapter)
+        trainer.save_adapter(self.adapter)
         checkpoint.unlink(missing_ok=True)
 
     def _build(self, target: Path, stop: StopToken, report: Report, adapter: Path | None = None) -> None:

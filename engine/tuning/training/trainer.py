@@ -3,7 +3,8 @@
 import math
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -93,6 +94,10 @@ class Trainer:
                 self._save()
             raise
 
+    def save_adapter(self, folder: Path) -> None:
+        with _replacing(folder) as draft:
+            self.model.save_pretrained(str(draft), save_embedding_layers=False)
+
     def loss(self, packed: Pack) -> torch.Tensor:
         tokens, positions, scored, targets, weights = (
             torch.tensor(numbers, device=self._device)
@@ -150,8 +155,20 @@ class Trainer:
 
     def _save(self) -> None:
         state = {"adapter": self._learnt, "optimiser": self._optimiser.state_dict(), "standing": asdict(self.standing)}
-        with open(f"{self._checkpoint}.new", "wb") as draft:
-            torch.save(state, draft)
-            draft.flush()
-            os.fsync(draft.fileno())
-        os.replace(draft.name, self._checkpoint)
+        with _replacing(self._checkpoint) as draft, draft.open("wb") as file:
+            torch.save(state, file)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[Path]:
+    """Lends a draft, which takes the target's place once it is whole."""
+    draft = target.with_name(f"{target.name}.new")
+    try:
+        yield draft
+        draft.replace(target)
+    except (OSError, RuntimeError, SafetensorError) as error:  # each library has its own for a full disk
+        raise ChainringError(
+            f"Could not write {target}. Check that the disk has room, and run the same command to resume."
+        ) from error

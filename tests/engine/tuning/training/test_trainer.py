@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from engine.errors import Stopped
+from engine.errors import ChainringError, Stopped
 from engine.models.publication import Publication
 from engine.stop import StopToken
 from engine.tuning.training.memory import Device, Plan
@@ -95,6 +95,23 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(new_trainer, monkeyp
     assert (resumed.standing.examples, resumed.standing.share) == (12, 1)
 
 
+def test_a_full_disk_is_explained_and_the_last_checkpoint_stays(new_trainer, monkeypatch, tmp_path):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr("engine.tuning.training.trainer.SAVE_EVERY", 0)
+    trainer, limits = new_trainer(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        with pytest.raises(ChainringError, match="disk has room"):
+            trainer.train(
+                EXAMPLES, StopToken(), lambda _: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+            )
+        with pytest.raises(ChainringError, match="disk has room"):
+            trainer.save_adapter(tmp_path / "adapter")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not (tmp_path / "adapter").exists()
+    assert new_trainer().standing.steps == 1
+
+
 def test_recomputing_changes_no_result(new_trainer):
     assert learnt(finished(new_trainer(recompute=True, layers=2))) == learnt(finished(new_trainer(layers=2)))
 
@@ -111,7 +128,7 @@ def test_llama_cpp_computes_what_the_tuned_model_does(new_trainer, tiny_llama, t
     from engine.models.convert import Adapter, write_gguf
 
     trainer = finished(new_trainer(learning_rate=0.008))
-    trainer.model.save_pretrained(tmp_path / "adapter")
+    trainer.save_adapter(tmp_path / "adapter")
     write_gguf(Publication(tiny_llama), tmp_path / "tuned.gguf", Adapter(tmp_path / "adapter"))
     tokens = [token for chat in _CHATS for token in chat]
     converted = Llama(str(tmp_path / "tuned.gguf"), logits_all=True, n_threads=1, n_threads_batch=1, verbose=False)
