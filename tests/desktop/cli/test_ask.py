@@ -65,7 +65,10 @@ def test_the_message_can_come_from_stdin_whatever_its_bytes(monkeypatch):
     [(["Hello"], "ollama serve"), (["Hello", "--model", "gone.gguf"], "no model file"), ([" "], "no text")],
 )
 def test_a_failure_is_a_message_and_a_non_zero_exit(arguments, cause):
-    command = [sys.executable, "-c", "from desktop.cli import main; main()", "ask", *arguments]
+    watchdog = (
+        "import faulthandler; faulthandler.dump_traceback_later(240, exit=True)"  # pytest shows no child's stacks
+    )
+    command = [sys.executable, "-c", f"{watchdog}; from desktop.cli import main; main()", "ask", *arguments]
     result = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert (result.returncode, result.stdout) == (1, "")
     assert cause in result.stderr
