@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
@@ -17,6 +18,11 @@ EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 SEPARATORS = "\t;,|"  # a tie goes to the earlier, since commas also stand in numbers
 ONE_COLUMN = "\x1f"  # a separator that no text holds
 SAMPLE_ROWS = 200
+
+_FORMULA_CELL = re.compile(
+    rb"<(?:\w+:)?c\b(?P<attributes>[^<>]*)>\s*<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</[\w:]+>)\s*"
+    rb"(?:<(?:\w+:)?(?:v\b[^<>]*>\s*(?P<value>[^<]*)|(?P<inline>is)\b))?"
+)
 
 Grid = list[tuple[int, list[str]]]  # each row that is not empty, with its number in a spreadsheet program
 
@@ -39,11 +45,34 @@ def excel_grids(data: bytes, name: str) -> dict[str, Grid]:
     grids = {}
     with office_file(data, name) as file, warnings.catch_warnings(action="ignore"):  # about styles that we do not read
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        zero_is_unsaved = _awaits_calculation(file)
         for sheet in workbook.worksheets:
             if sheet.sheet_state == "visible":
+                _require_saved_values(sheet, name, zero_is_unsaved)
                 sheet.reset_dimensions()  # some programs write a wrong size
                 grids[sheet.title] = _grid(map(_shown, row) for row in sheet.iter_rows())
     return {title: grid for title, grid in grids.items() if grid}
+
+
+def _awaits_calculation(file: io.BytesIO) -> bool:
+    """XlsxWriter saves 0 for every formula, and asks whoever opens the file to calculate it."""
+    with zipfile.ZipFile(file) as archive:
+        books = (archive.read(part) for part in archive.namelist() if part.endswith("workbook.xml"))
+        return any(re.search(rb'fullCalcOnLoad="(?:1|true)"', book) for book in books)
+
+
+def _require_saved_values(sheet: Any, name: str, zero_is_unsaved: bool) -> None:
+    """openpyxl gives either formulas or values, and a search of the XML costs far less than a second reading."""
+    with sheet._get_source() as source:
+        xml = source.read()
+    for cell in _FORMULA_CELL.finditer(xml) if b"<f" in xml or b":f" in xml else ():
+        is_text = cell["inline"] or (cell["value"] is not None and b't="str"' in cell["attributes"])
+        if not is_text and (not cell["value"] or (zero_is_unsaved and cell["value"] == b"0")):
+            place = re.search(rb'\br="(\w+)"', cell["attributes"])
+            raise DocumentError(
+                f"{f'Cell {place[1].decode()}' if place else 'A cell'} of sheet “{sheet.title}” in {name} holds a "
+                "formula with no saved value. Open the file in a spreadsheet program, and save it."
+            )
 
 
 def _csv_rows(text: str, separator: str, name: str) -> Iterator[list[str]]:
