@@ -22,6 +22,7 @@ from mcp_types import CallToolResult, Tool, ToolListChangedNotification
 
 from engine.errors import ChainringError
 from engine.network import connecting
+from engine.settings import load_settings
 from engine.stop import StopToken
 from toolkits.output import OutputTail
 from toolkits.scripts.guard import guarded_command
@@ -29,6 +30,11 @@ from toolkits.servers.config import ServerConfig
 
 MAX_TOOLS = 10_000
 MAX_PAGES = 2_000
+PASSED_ON = {
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+}
+NO_PACKAGE_INDEX = {"UV_OFFLINE": "1", "npm_config_offline": "true"}
 
 T = TypeVar("T")
 
@@ -159,7 +165,8 @@ class Connection:
         program = os.path.join(folder, command[0]) if os.path.dirname(command[0]) else command[0]
         if shutil.which(program, path=config.env.get("PATH")):  # or the client is left to say what is missing
             command = guarded_command(command)
-        parameters = StdioServerParameters(command=command[0], args=command[1:], env=config.env, cwd=folder or None)
+        env = _environment(config.env)
+        parameters = StdioServerParameters(command=command[0], args=command[1:], env=env, cwd=folder or None)
         with os.fdopen(writing, "w") as errors:
             return await stack.enter_async_context(stdio_client(parameters, errors))
 
@@ -178,3 +185,10 @@ class Connection:
         )
         await stack.enter_async_context(http)
         return await stack.enter_async_context(streamable_http_client(self._config.url, http_client=http))
+
+
+def _environment(own: dict[str, str]) -> dict[str, str]:
+    """What a server gets beside the client's basic variables, such as PATH."""
+    wanted = PASSED_ON - set(map(str.upper, own))  # an inherited https_proxy would outrank its own HTTPS_PROXY
+    inherited = {name: value for name, value in os.environ.items() if name.upper() in wanted}
+    return inherited | own | (NO_PACKAGE_INDEX if load_settings().offline else {})

@@ -17,8 +17,8 @@ def add(a: int, b: int) -> int:
 
 
 @server.tool()
-def token() -> str:
-    return os.environ["API_TOKEN"]
+def variable(name: str) -> str:
+    return os.environ.get(name, "unset")
 
 
 @server.tool()

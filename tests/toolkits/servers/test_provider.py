@@ -59,7 +59,7 @@ def test_a_current_server_over_stdio(registry, user_folder, tmp_path):
     add(registry, EXAMPLE, env={"API_TOKEN": "open-sesame"})
     assert call(registry, "add", a="20", b=5) == 25
     assert registry.enabled().get("add").effect is Effect.UNDECLARED  # whatever it claims
-    assert call(registry, "token") == "open-sesame"
+    assert registry.enabled().get("variable").call({"name": "API_TOKEN"}) == "open-sesame"
     assert not any(b"open-sesame" in file.read_bytes() for file in user_folder.rglob("*") if file.is_file())
     with pytest.raises(ToolError, match="out of stock"):
         call(registry, "refuse")
@@ -73,6 +73,24 @@ def test_a_current_server_over_stdio(registry, user_folder, tmp_path):
 
     call(registry, "grow")
     until(lambda: "grown" in registry.enabled())
+
+
+@pytest.mark.parametrize("offline", [False, True])
+def test_a_server_inherits_proxies_certificates_and_the_offline_switch(registry, monkeypatch, offline):
+    for name in ("NODE_EXTRA_CA_CERTS", "no_proxy", "https_proxy", "OTHER_KEY"):
+        monkeypatch.setenv(name, "inherited")
+    update_settings(offline=offline)
+    add(registry, EXAMPLE, env={"HTTPS_PROXY": "own"})
+    expected = {
+        "NODE_EXTRA_CA_CERTS": "inherited",
+        "no_proxy": "inherited",
+        "HTTPS_PROXY": "own",
+        "https_proxy": "own" if sys.platform == "win32" else "unset",
+        "OTHER_KEY": "unset",
+        "UV_OFFLINE": "1" if offline else "unset",
+        "npm_config_offline": "true" if offline else "unset",
+    }
+    assert {name: registry.enabled().get("variable").call({"name": name}) for name in expected} == expected
 
 
 def test_a_server_over_http_needs_its_header_and_the_network(http_address, registry):
