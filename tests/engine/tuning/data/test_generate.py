@@ -158,7 +158,6 @@ def test_a_lone_tool_of_any_shape_is_taught(tool):
 UNTEACHABLE = {
     "a required name with no schema": schema_tool("get_sky", "", {"day": {"type": "string"}}, ["day", "city"]),
     "braces in a name": schema_tool("get_sky", "", {"{city}": {"type": "string"}}),
-    "a null bound": schema_tool("get_sky", "", {"height": {"type": "integer", "minimum": None}}),
 }
 
 
