@@ -51,10 +51,10 @@ def qtbot(qtbot):
 
 @pytest.fixture(scope="session")
 def closed_address():
-    """A loopback address that nothing listens on."""
+    """A loopback address that nothing listens on. It stays bound, so that no other test's server can take it."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+        yield f"127.0.0.1:{probe.getsockname()[1]}"
 
 
 @pytest.fixture(scope="session", autouse=True)
