@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import ChainringError
+from engine.paths import replacing
 from engine.runs import Row, RowState, Run, cell_text
 from engine.runs.template import loose
-from engine.turn import new_id
 from toolkits.documents.grids import EXCEL_SUFFIXES
 from toolkits.sheets.reading import FILE
 
@@ -47,19 +47,16 @@ def export_run(run: Run, rows: Iterable[Row], path: Path | str) -> None:
     kept = [FILE] if run.path and Path(run.path).is_dir() else list(run.input_columns)
     added = _unused_names([*run.job.result_names, "status", "error"], kept)
     write = {".csv": _write_csv, ".xlsx": _write_excel, ".jsonl": _write_jsonl}[path.suffix.lower()]
-    draft = path.with_name(f".{new_id()}{path.suffix}")
     records: Iterable[Record] = _records(run, rows, kept, added)
     if write is _write_excel and Path(run.path).suffix.lower() in EXCEL_SUFFIXES:
         records = _retyped(list(records), kept)
     try:
-        write(draft, [*kept, *added], records)
-        draft.replace(path)
+        with replacing(path) as draft:
+            write(draft, [*kept, *added], records)
     except OSError as error:
         raise ChainringError(
             f"Could not write {path}: {error.strerror}. Close any program that has it open, and export again."
         ) from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _unused_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:

@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 import struct
-import tempfile
 import time
 import zlib
 from array import array
@@ -13,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.paths import home
+from engine.paths import home, replacing
 
 DISK_LIMIT = 4_000_000_000  # bytes, for all models together
 SPARE_DISK = 2_000_000_000
@@ -85,13 +84,9 @@ def write_context(path: Path, context: Context) -> None:
         if size > min(DISK_LIMIT, shutil.disk_usage(path.parent).free - SPARE_DISK):
             return
         _prune(path.parent.parent, DISK_LIMIT - size, replaced=path)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent)  # which only the user can read
-        try:
-            with open(descriptor, "wb") as file:
-                file.writelines((header, tokens, context.state))
-            os.replace(draft, path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        # "r+b" creates nothing, so a draft that was erased with its chat stays erased.
+        with replacing(path, private=True) as draft, draft.open("r+b") as file:
+            file.writelines((header, tokens, context.state))
 
 
 def _prune(root: Path, room: int, replaced: Path) -> None:

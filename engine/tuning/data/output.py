@@ -2,13 +2,13 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from engine.backends.base import Message
 from engine.errors import ChainringError
+from engine.paths import replacing
 from engine.tuning.data.scrubbing import scrubbed
 
 Record = dict[str, list[dict[str, Any]]]
@@ -31,13 +31,11 @@ def write_records(path: Path, records: Iterable[Record], secrets: Collection[str
     target = Path(os.path.realpath(os.path.expanduser(path)))
     try:
         _require_replaceable(target)
-        descriptor, draft = tempfile.mkstemp(".part", f"{target.name}.", target.parent)
-        try:
-            with open(descriptor, "w", encoding="utf-8", errors="replace", newline="\n") as file:
-                file.writelines(_line(record, secrets) for record in records)
-            os.replace(draft, target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        with (
+            replacing(target, private=True) as draft,
+            draft.open("w", encoding="utf-8", errors="replace", newline="\n") as file,
+        ):
+            file.writelines(_line(record, secrets) for record in records)
     except OSError as error:
         raise ChainringError(f"Could not write {path}: {error.strerror}. Choose another place.") from error
 
