@@ -129,9 +129,17 @@ def export(run_id: RunId, out: Annotated[Path, typer.Argument(metavar="FILE", he
 
 
 @app.command()
-def delete(run_id: RunId) -> None:
-    """Delete a run, with its copy of the input and its rows' chats."""
+def delete(
+    run_id: RunId, yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even if the run made changes.")] = False
+) -> None:
+    """Delete a run, with its copy of the input, its rows' chats and the record of its changes."""
     with _opened() as workspace:
+        if not yes and _made_changes(workspace, run_id):
+            warning = "This run made changes. Once it is deleted, a later run will not know that, and may repeat them."
+            if not sys.stdin.isatty():
+                raise ChainringError(f"{warning} Pass --yes to delete it.")
+            if not typer.confirm(f"{warning} Delete it?", err=True):
+                raise ChainringError("The run was not deleted.")
         workspace.runs.delete(run_id)
 
 
@@ -213,6 +221,17 @@ def _deciding(run_id: str, rows: list[int] | None, every: bool, unknown: bool) -
             tell(note)
         if run.reason:
             raise ChainringError(f"{run.reason} `chainring runs resume {run.id}` then goes on.")
+
+
+def _made_changes(workspace: Workspace, run_id: str) -> bool:
+    from engine.turn import CallState
+
+    return any(
+        call.effect.may_change and call.state in (CallState.RUNNING, CallState.DONE, CallState.UNKNOWN)
+        for row in workspace.runs.all_rows(run_id)
+        for turn in workspace.store.all_turns(row.chat_id)
+        for call in turn.tool_calls
+    )
 
 
 def _repeats(runs: Runs, run_id: str) -> list[str]:

@@ -1,5 +1,6 @@
 import json
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -106,3 +107,30 @@ def test_cancel_empties_the_inbox(batch, shop):
         batch("--tools", shop)
     chainring("runs", "cancel", json.loads(chainring("runs", "list", "--json"))[0]["id"])
     assert json.loads(chainring("runs", "inbox", "--json")) == []
+
+
+def run_ids():
+    return [run["id"] for run in json.loads(chainring("runs", "list", "--json"))]
+
+
+def test_a_run_that_changed_nothing_is_deleted_unasked(batch, shop):
+    with pytest.raises(ChainringError, match="1 needs approval"):
+        batch("--tools", shop)
+    chainring("runs", "delete", *run_ids())
+    assert run_ids() == []
+
+
+def test_without_a_terminal_deleting_a_run_that_made_changes_needs_yes(batch, shop):
+    batch("--tools", shop, "--yes")
+    with pytest.raises(ChainringError, match=r"may repeat them.*--yes"):
+        chainring("runs", "delete", *run_ids())
+    chainring("runs", "delete", *run_ids(), "--yes")
+    assert run_ids() == []
+
+
+@pytest.mark.parametrize(("answer", "left"), [("y\n", 0), ("\n", 1)])
+def test_a_terminal_is_asked_before_the_record_of_changes_goes(batch, shop, monkeypatch, answer, left):
+    batch("--tools", shop, "--yes")
+    monkeypatch.setattr("desktop.cli.runs.sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True)))
+    assert "may repeat them" in CliRunner().invoke(app, ["runs", "delete", *run_ids()], input=answer).stderr
+    assert len(run_ids()) == left
