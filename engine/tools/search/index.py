@@ -50,6 +50,7 @@ SOME_FIT, CLEAR_FIT = 3.0, 4.3  # above the score of an unrelated tool
 WHOLE_MESSAGE_DOUBT = 1.5  # the model read the whole message too, and chose another tool
 CROWD = 8  # tools; among fewer, the median one may not be unrelated
 STRANGER = 18.0
+RIVALS = 32  # the best tools; beside the median of a thousand, any of these would seem to fit well
 
 
 class ToolIndex:
@@ -89,7 +90,7 @@ class ToolIndex:
         if self._vectors is None:  # words alone are too weak a reason to leave a tool out
             return list(tools)
         scores = self._scores(message)
-        fit = scores - np.median(scores, axis=1, keepdims=True)
+        fit = scores - np.median(np.sort(scores)[:, -RIVALS:], axis=1, keepdims=True)
         close = scores > scores.max(axis=1, keepdims=True) - CLOSE_CALL
         kept = close[0] | (close & (fit > SOME_FIT)).any(axis=0) | (fit > 2 * SOME_FIT).any(axis=0)
         return [tool for tool in tools if kept[self.tools.index(tool)]]
