@@ -40,6 +40,12 @@ def test_files_are_listed_searched_and_read(folder):
     }
 
 
+def test_a_search_names_the_documents_that_it_could_not_read(folder):
+    (folder / "broken.xlsx").write_bytes(b"PK\x03\x04\0")
+    (folder / "photo.png").write_bytes(b"\x89PNG\0\0\0")
+    assert files.search_files("turnover") == [{"note": "Could not be searched: broken.xlsx"}]
+
+
 @pytest.mark.parametrize("path", ["../secret.txt", "link.txt", "up/secret.txt", "up/new.txt", ".env"])
 @pytest.mark.parametrize(
     "use",

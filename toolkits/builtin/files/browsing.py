@@ -1,7 +1,6 @@
 """Finding and reading files."""
 
 import time
-from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -14,6 +13,7 @@ MAX_MATCHES = 20
 MAX_SEARCHED_BYTES = 20_000_000
 SEARCH_SECONDS = 20
 SNIPPET_CHARACTERS = 200
+DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".xlsm")
 
 
 def list_files(folder: str = "") -> list[str]:
@@ -53,6 +53,7 @@ def search_files(query: str) -> list[dict[str, str]]:
     if not words:
         raise ToolError("Give some words to search for.")
     matches: list[dict[str, str]] = []
+    unread: list[str] = []
     deadline = time.monotonic() + SEARCH_SECONDS
     with granted_folders() as folders:
         for path in folders.walk():
@@ -62,16 +63,19 @@ def search_files(query: str) -> list[dict[str, str]]:
             wanted = [word for word in words if word not in name.casefold() and not fnmatch(name.casefold(), word)]
             if not wanted:
                 matches.append({"path": name})
-            elif not any("*" in word for word in wanted) and (text := _matching_text(path, wanted)):
-                matches.append({"path": name, "text": text})
-    return matches
+            elif not any("*" in word for word in wanted):
+                try:
+                    if text := _matching_text(path, wanted):
+                        matches.append({"path": name, "text": text})
+                except DocumentError:  # a picture or a program has no text, but a document's would be missed
+                    unread += [name] if path.suffix.lower() in DOCUMENT_SUFFIXES else []
+    return matches + [{"note": f"Could not be searched: {', '.join(unread[:MAX_MATCHES])}"}] * bool(unread)
 
 
 def _matching_text(path: Path, words: list[str]) -> str:
-    with suppress(DocumentError):  # pictures, programs and broken files have no text to match
-        text = read_document(path) if path.stat().st_size <= MAX_SEARCHED_BYTES else ""
-        folded = text.casefold()
-        if all(word in folded for word in words):
-            start = max(folded.find(max(words, key=len)) - SNIPPET_CHARACTERS // 3, 0)
-            return " ".join(text[start : start + SNIPPET_CHARACTERS].split())
-    return ""
+    text = read_document(path) if path.stat().st_size <= MAX_SEARCHED_BYTES else ""
+    folded = text.casefold()
+    if not all(word in folded for word in words):
+        return ""
+    start = max(folded.find(max(words, key=len)) - SNIPPET_CHARACTERS // 3, 0)
+    return " ".join(text[start : start + SNIPPET_CHARACTERS].split())
