@@ -134,7 +134,7 @@ def delete(
 ) -> None:
     """Delete a run, with its copy of the input, its rows' chats and the record of its changes."""
     with _opened() as workspace:
-        if not yes and _made_changes(workspace, run_id):
+        if not yes and workspace.runs.made_changes(run_id):
             warning = "This run made changes. Once it is deleted, a later run will not know that, and may repeat them."
             if not sys.stdin.isatty():
                 raise ChainringError(f"{warning} Pass --yes to delete it.")
@@ -221,17 +221,6 @@ def _deciding(run_id: str, rows: list[int] | None, every: bool, unknown: bool) -
             tell(note)
         if run.reason:
             raise ChainringError(f"{run.reason} `chainring runs resume {run.id}` then goes on.")
-
-
-def _made_changes(workspace: Workspace, run_id: str) -> bool:
-    from engine.turn import CallState
-
-    return any(
-        call.effect.may_change and call.state in (CallState.RUNNING, CallState.DONE, CallState.UNKNOWN)
-        for row in workspace.runs.all_rows(run_id)
-        for turn in workspace.store.all_turns(row.chat_id)
-        for call in turn.tool_calls
-    )
 
 
 def _repeats(runs: Runs, run_id: str) -> list[str]:

@@ -31,10 +31,7 @@ class Repeats:
             # Of two calls that were approved together, the newer run's goes ahead.
             states = (*_MADE, CallState.APPROVED) if other.created > run.created else _MADE
             for chat_id in self._chats(other.id, fields).get(_key(cells, fields), ()):
-                calls = (call for turn in self._store.chats.all_turns(chat_id) for call in turn.tool_calls)
-                if not self._store.has_chat(run.id, chat_id) and any(
-                    call.name == tool and call.effect.may_change and call.state in states for call in calls
-                ):
+                if tool in changes_made(self._store, chat_id, states) and not self._store.has_chat(run.id, chat_id):
                     return other
         return None
 
@@ -49,6 +46,12 @@ class Repeats:
         for row, chat_id in self._store.rows_with_chats(run_id):
             chats[_key(_by_field(row), fields)].append(chat_id)
         return chats
+
+
+def changes_made(store: RunStore, chat_id: str, states: Sequence[CallState] = _MADE) -> set[str]:
+    """The tools with which a row's chat has changed something, or may have."""
+    calls = (call for turn in store.chats.all_turns(chat_id) for call in turn.tool_calls)
+    return {call.name for call in calls if call.effect.may_change and call.state in states}
 
 
 def _by_field(row: Row) -> dict[str, str]:

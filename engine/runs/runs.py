@@ -11,7 +11,7 @@ from engine.chain import Chain
 from engine.errors import ChainringError
 from engine.runs.crew import Crew, RunLock
 from engine.runs.job import MAX_ROWS, Job, Sheet, SheetRow
-from engine.runs.repeats import Repeats
+from engine.runs.repeats import Repeats, changes_made
 from engine.runs.store import EVERY_ROW, PAGE, UNFINISHED, RunStore, StoredRun, Wish, keys_of
 from engine.runs.template import wording
 from engine.runs.tools import names_in
@@ -96,6 +96,9 @@ class Runs:
         if (count := self._store.move(run_id, states, RowState.QUEUED)) and start:
             self.start(run_id, self._store.run(run_id).row_limit)
         return count
+
+    def made_changes(self, run_id: str) -> bool:
+        return any(changes_made(self._store, chat_id) for _, chat_id in self._store.rows_with_chats(run_id))
 
     def delete(self, run_id: str) -> None:
         """With its rows' chats, except those that were continued."""
