@@ -96,8 +96,4 @@ def _validator_class() -> Any:
         keywords = Draft7Validator.VALIDATORS if isinstance(wanted, list) else standard  # a list is the older tuple
         yield from keywords["items"](validator, wanted, *context)
 
-    def required(validator: Any, names: Any, *context: Any) -> Iterator[Any]:
-        if isinstance(names, list):  # not `"required": true` inside a property, a common slip
-            yield from standard["required"](validator, names, *context)
-
-    return validators.extend(Draft202012Validator, {"pattern": pattern, "items": items, "required": required})  # type: ignore[no-untyped-call]
+    return validators.extend(Draft202012Validator, {"pattern": pattern, "items": items})  # type: ignore[no-untyped-call]
