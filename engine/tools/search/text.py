@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 GRAM = 4
+SHORT_WORD = 3  # bytes, as articles are
 SHORTEST_PART = 4  # words
 MESSAGE_EDGE = 500  # characters; a request stands before or after pasted text
 MOST_PARTS = 12
@@ -49,6 +50,15 @@ def words(text: str) -> list[str]:
     if not plain.isascii():
         plain = "".join(character for character in plain if not unicodedata.category(character).startswith("M"))
     return [word for run in _RUN.findall(plain) for word in (_windows(run, 2) if _is_unspaced(run) else [run])]
+
+
+def telling_words(text: str) -> set[str]:
+    return {word for word in words(text) if len(word.encode()) > SHORT_WORD}
+
+
+def spells_out(message: str, name: str) -> bool:
+    """As "Leo is ill, mark him absent" does `mark_absent`. A name of one word may be there by chance."""
+    return len(wanted := set(words(name))) > 1 and wanted <= set(words(message))
 
 
 def terms(text: str) -> list[str]:

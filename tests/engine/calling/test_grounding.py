@@ -1,16 +1,26 @@
+import time
+
 import pytest
 
 from engine.calling.grounding import Evidence
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Step, Turn
 
+TODAY = time.strftime("%Y-%m-%d")
+
 
 def find_order(customer: str) -> dict:
     """Find a customer's order. Returns the order id."""
 
 
-def act(order_id: str, to: str, text: str, amount: float, day: str, currency: str, company: str = "") -> None:
-    """Do something."""
+def act(
+    order_id: str, to: str, text: str, amount: float, day: str, currency: str, hour: str, company: str = ""
+) -> None:
+    """Do something.
+
+    :param hour: such as 07:30
+    :param company: e.g. Oslo Marine
+    """
 
 
 def made_up(message, name, value, certainty, result=None):
@@ -26,7 +36,11 @@ def made_up(message, name, value, certainty, result=None):
         ("cancel a-1042", "order_id", "A-1042", 0.1),
         ("mail JO@fern.test.", "to", "jo@fern.test", 0.1),
         ("pay 1.250,50", "amount", 1250.5, 0.1),
-        ("buy two", "amount", 2, 0.6),
+        ("buy two", "amount", 2, 0.8),
+        ("book it for today", "day", TODAY, 0.95),
+        ("at 7.30", "hour", "07:30", 0.9),
+        ("in oslo please", "company", "Oslo Marine", 0.9),
+        ("the living room", "text", "living_room", 0.4),
         ("in euros", "currency", "EUR", 0.9),
         ("remind me on 21 October 2031", "day", "2031-10-21", 0.2),
         ("remind me tomorrow", "day", "2031-10-22", 0.6),
@@ -49,6 +63,13 @@ def test_a_value_that_was_given_or_derived_passes(message, name, value, certaint
         ("move some money", "amount", 1000, 0.8),
         ("set a reminder", "day", "2023-01-01", 0.1),
         ("look up Pat Doe", "company", "Doe Inc.", 0.3),
+        ("buy tickets", "amount", 1, 0.6),
+        ("book it", "day", TODAY, 0.8),
+        ("set an alarm", "hour", "07:30", 1.0),
+        ("look someone up", "company", "Oslo Marine", 0.95),
+        ("act for me", "text", "act", 0.2),
+        ("when is the film on", "text", "The Third Man", 0.2),
+        ("kale seeds", "order_id", "KALE", 0.2),
         ("convert it", "currency", "currency", 0.9),
     ],
 )

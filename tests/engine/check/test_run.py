@@ -103,7 +103,7 @@ def test_a_task_is_not_stored_if_the_model_went_away(checkable):
 
 
 def test_a_task_that_the_model_itself_keeps_failing_is_unsolved(checkable, monkeypatch):
-    monkeypatch.setattr("engine.responder.ATTEMPTS", 1)
+    monkeypatch.setattr("engine.recovery.ATTEMPTS", 1)
     checkable.replies = [GenerationError("Unreadable.")] * 2
     check()
     assert record().score == "0 of 3 tasks solved"
