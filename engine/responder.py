@@ -75,7 +75,7 @@ class Responder:
             turn.timings.context_length = writer.info.context_length
             if writer.ending.cut_short:
                 yield turn_notice(turn, "The reply filled the model's context and was cut off. Ask it to go on.")
-        if step.calls and all(call.held for call in step.calls):
+        if step.awaits or (step.calls and all(call.held for call in step.calls)):
             step.context_used = 0  # it counts a response that the prompt leaves out
         if not any(earlier.calls for earlier in turns[-2:-1]) and was_only_conversation(turn, enabled):
             step.offered, step.signatures = [], {}  # with tools in view, a small model would talk about them
@@ -85,13 +85,13 @@ class Responder:
     def _begin(self) -> Generator[Event, None, tuple[ChatToolKit, Style]]:
         """Add a step for the first thing on the agenda that the model would take up."""
         turns, turn, writer, enabled = self._turns, self._turn, self._writer, self._enabled
-        for due in list(next_steps(turn, enabled, self._evidence)) if turn.steps else [Next("")]:
+        for due in list(next_steps(turns, enabled, self._evidence)) if turn.steps else [Next("")]:
             offered = self._offer(due, enabled)
             step = begin_step(turns, offered, enabled)
             # Told to answer, a model that could have gone on by itself would stop short.
             if due.note and (due.call_odds or not (writer.info.native or writer.info.family.knows_results)):
                 step.notes.append(due.note)
-            step.opening = due.opening
+            step.opening, step.awaits = due.opening, due.awaits
             turn.steps.append(step)
             style = style_for(
                 writer, self._settings, self._instructions, due.call_odds or self._thresholds.further_call

@@ -117,6 +117,8 @@ class Step:
     signatures: dict[str, str] = field(default_factory=dict)  # of the offered tools, as the model saw them
     notes: list[str] = field(default_factory=list)  # what Chainring told the model first, such as the date
     opening: str = ""  # words with which Chainring began the reply
+    awaits: dict[str, list[str]] = field(default_factory=dict)  # the reply asks for these parameters of a held tool
+    resumes: bool = False  # the message is taken for the answer to such a question
     thinking: str = ""
     text: str = ""
     calls: list[Call] = field(default_factory=list)

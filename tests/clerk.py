@@ -25,9 +25,8 @@ class Clerk(ScriptedBackend):
         if request.schema:
             reply = self.result(row)
         else:
-            reply = (
-                not any("<tool_call>" in one.content for one in request.messages[1:]) and self.act(row)
-            ) or "All is well."
+            has_called = any(one.role == "assistant" and "<tool_call>" in one.content for one in request.messages)
+            reply = (not has_called and self.act(row)) or "All is well."
         yield Piece(reply if isinstance(reply, str) else json.dumps(reply))
         yield Ending(False, 100)
 

@@ -6,10 +6,11 @@ next thing on it. The model may always decline, and no tool known to change some
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from engine.calling.grounding import Evidence
 from engine.calling.loose_ends import loose_ends
+from engine.calling.offer import awaited
 from engine.calling.thresholds import EVEN_ODDS
 from engine.calling.wording import restated, say
 from engine.tools.effect import Effect
@@ -31,11 +32,13 @@ class Next:
     call_odds: float | None = EVEN_ODDS  # what a call needs to be taken; None leaves it to the model's threshold
     must_answer: bool = False
     opening: str = ""  # begins the reply, should the model not follow the note
+    awaits: dict[str, list[str]] = field(default_factory=dict)  # what the note has the model ask for, by tool
 
 
-def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator[Next]:
+def next_steps(turns: Sequence[Turn], enabled: ChatToolKit, evidence: Evidence) -> Iterator[Next]:
     """In order. One that suggests a tool is passed over if the model would decline it; the last never does."""
-    waiting, last = _waiting_calls(turn, enabled), turn.steps[-1].calls
+    turn = turns[-1]
+    waiting, last = _waiting_calls(turns, enabled), turn.steps[-1].calls
     if not turn.offered and all(call.held for call in turn.calls):
         yield Next("", must_answer=True)
     has_results = any(call.state is CallState.DONE for call in turn.calls)
@@ -52,10 +55,18 @@ def next_steps(turn: Turn, enabled: ChatToolKit, evidence: Evidence) -> Iterator
         if not needed and not all(call.held or call.reused for call in last):
             yield Next(answer_note(turn), call_odds=None, opening=_receipt(last))
     if needed and all(call.held or not call.error for call in turn.calls):
-        missing = [spoken(name) for name in missing_values(*needed[0])]
-        opening = say("ask_opening", parameter=missing[0])
-        yield Next(say("ask", parameters=", ".join(missing)), must_answer=True, opening=opening)
+        yield _question(*needed[0], turns)
     yield Next(answer_note(turn), must_answer=True)
+
+
+def _question(call: Call, tool: ChatTool, turns: Sequence[Turn]) -> Next:
+    """Never the same twice running: the user may have called it off, or gone on to something else."""
+    turn, awaits = turns[-1], {call.name: missing_values(call, tool)}
+    if turn.steps[0].resumes and awaits == awaited(turns) and all(other.held for other in turn.calls):
+        return Next(say("not_answered", message=restated(turn.message)), must_answer=True)
+    missing = [spoken(name) for name in awaits[call.name]]
+    opening = say("ask_opening", parameter=missing[0])
+    return Next(say("ask", parameters=", ".join(missing)), must_answer=True, opening=opening, awaits=awaits)
 
 
 def answer_note(turn: Turn) -> str:
@@ -82,17 +93,19 @@ def is_stuck(steps: Sequence[Step]) -> bool:
     return len(steps) >= MAX_STEPS - 1 or (len(recent) == MAX_FRUITLESS_STEPS and fruitless)
 
 
-def _waiting_calls(turn: Turn, enabled: ChatToolKit) -> list[tuple[Call, ChatTool]]:
-    """Calls that the model wanted and could not complete, oldest first."""
+def _waiting_calls(turns: Sequence[Turn], enabled: ChatToolKit) -> list[tuple[Call, ChatTool]]:
+    """Calls that the model wanted and could not complete, oldest first, with what any attempt had right."""
     waiting: dict[str, tuple[Call, ChatTool]] = {}
-    for step in turn.steps:
+    resumed = turns[-2].steps if turns[-1].steps[0].resumes else []
+    for step in (*resumed, *turns[-1].steps):
         for call in step.calls:
             if not call.held:
                 waiting.pop(call.name, None)
         for call in step.calls:
             tool = enabled.get(call.name)
             if tool and call.held and missing_values(call, tool):
-                waiting.setdefault(call.name, (call, tool))
+                first, _ = waiting.get(call.name, (call, tool))
+                waiting[call.name] = replace(first, arguments=first.arguments | call.arguments), tool
     return list(waiting.values())
 
 

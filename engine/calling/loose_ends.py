@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from engine.calling.grounding import argument_words
+from engine.calling.grounding import HANDLES, argument_words
 from engine.calling.thresholds import EVEN_ODDS
 from engine.calling.wording import restated, say
 from engine.tools.effect import Effect
@@ -31,6 +31,8 @@ def _keys(turn: Turn, enabled: ChatToolKit) -> Iterator[Suggestion]:
     for call in turn.steps[-1].calls:
         if isinstance(call.result, dict) and len(call.result) == 1 and call.name in enabled:
             (key,) = call.result
+            if not (isinstance(call.result[key], str) or HANDLES.intersection(words(key))):
+                continue  # a count or an amount is an answer
             for tool in takewhile(lambda tool: tool.name not in called, enabled.search(turn.message, BETTER_TOOLS)):
                 if key in tool.parameters.get("required", ()) and tool.effect is not Effect.CHANGES:
                     yield say("open_part", name=tool.name, message=restated(turn.message)), tool, EVEN_ODDS

@@ -14,10 +14,10 @@ from engine.settings import Settings
 from engine.stop import StopToken
 from engine.tools.effect import Effect
 from engine.tools.search.embedder import embedder_present, get_embedder
-from engine.tools.search.text import length, words
+from engine.tools.search.text import length, spells_out, telling_words
 from engine.tools.signature import signature
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import CallState, Step, Turn
+from engine.turn import Step, Turn
 
 FEW_TOOLS = 6  # up to this many are all offered
 BEST_TOOLS = 5
@@ -26,7 +26,6 @@ LONG_REQUEST = 16  # words; each such stretch earns one more tool
 MOST_TOOLS = 8
 SHORT_FOLLOW_UP = 8  # words
 SAYS_NOTHING_ALONE = 5.2  # a `need`; the best tool for such a follow-up by itself is a chance match
-SHORT_WORD = 3  # bytes, as articles are
 FILE_NEED, RECENT_FILES = 1.2, 3  # taken off for so many turns, as a question is then likely to be about the file
 FOLLOW_UP_NEED = 0.8  # added for "and tomorrow?", which says little by itself
 
@@ -56,6 +55,8 @@ def pick_tools(
     spelt_out = [tool.name for tool in enabled if tool.name in mentioned and not tool.name.isalpha()]
     named = [name for name in (*at_named, *spelt_out[:MOST_TOOLS]) if name in enabled]
     chosen = [name for name in (*named, *pinned) if name in enabled]
+    if _answers_question(turns, enabled):
+        return [*chosen, *turns[-2].offered]
     if not named and _is_conversation(turns, enabled, thresholds):
         return chosen
     if len(enabled) <= FEW_TOOLS:
@@ -74,17 +75,26 @@ def pick_tools(
     return [*chosen, used[0], used[-1], *(tool.name for tool in best)]
 
 
+def awaited(turns: Sequence[Turn]) -> dict[str, list[str]]:
+    """The parameters, by tool, that the model asked for just before the last message."""
+    return turns[-2].steps[-1].awaits if len(turns) > 1 and turns[-2].steps else {}
+
+
+def _answers_question(turns: Sequence[Turn], enabled: ChatToolKit) -> bool:
+    """Unless another tool fits the message clearly better than those which the question was about."""
+    is_open = any(name in enabled for name in awaited(turns))
+    return is_open and not enabled.open_parts(turns[-1].message, [call.name for call in turns[-2].calls])
+
+
 def _is_conversation(turns: Sequence[Turn], enabled: ChatToolKit, thresholds: Thresholds) -> bool:
     if thresholds.least_need is None or (need := enabled.need(turns[-1].message)) is None:
         return False
     previous = turns[-2].calls if len(turns) > 1 else []
-    if previous and previous[-1].held and not any(call.state is CallState.DONE for call in previous):
-        return False  # the message answers the model's question
     if previous and length(turns[-1].message) <= SHORT_FOLLOW_UP:
         need += FOLLOW_UP_NEED
     if any(turn.attachments for turn in turns[-RECENT_FILES:]):
         need -= FILE_NEED
-    return need < thresholds.least_need
+    return need < thresholds.least_need and not any(spells_out(turns[-1].message, tool.name) for tool in enabled)
 
 
 def was_only_conversation(turn: Turn, enabled: ChatToolKit) -> bool:
@@ -95,10 +105,9 @@ def was_only_conversation(turn: Turn, enabled: ChatToolKit) -> bool:
     if turn.attachments and step.calls[0].effect is not Effect.CHANGES:
         return True
     if (need := enabled.need(turn.message)) is not None:
-        return need < SAYS_NOTHING_ALONE
+        return need < SAYS_NOTHING_ALONE and not spells_out(turn.message, step.calls[0].name)
     about = " ".join(f"{tool.name} {tool.description}" for tool in enabled.select([step.calls[0].name]))
-    shared = set(words(turn.message)) & set(words(about))
-    return not step.calls[0].arguments and not any(len(word.encode()) > SHORT_WORD for word in shared)
+    return not step.calls[0].arguments and telling_words(turn.message).isdisjoint(telling_words(about))
 
 
 def begin_step(turns: Sequence[Turn], offered: ChatToolKit, enabled: ChatToolKit) -> Step:
@@ -112,4 +121,6 @@ def begin_step(turns: Sequence[Turn], offered: ChatToolKit, enabled: ChatToolKit
             still_on = {name: None for name in still_on if say("switched_off", name=name) not in step.notes}
         still_on |= dict.fromkeys(step.offered)
     notes += [say("switched_off", name=name) for name in still_on if name not in enabled]
-    return Step([tool.name for tool in offered], {tool.name: signature(tool) for tool in offered}, notes)
+    signatures = {tool.name: signature(tool) for tool in offered}
+    resumes = not turns[-1].steps and _answers_question(turns, enabled)
+    return Step(list(signatures), signatures, notes, resumes=resumes)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from engine.backends.base import Message, ModelInfo
 from engine.calling.style import in_context
@@ -47,11 +47,11 @@ class GuidedPrompt:
         return Message(self.info.family.system_role, "\n\n".join(filter(None, parts)))
 
     def _turns(self, turns: Sequence[Turn]) -> Iterator[Message]:
-        for turn in turns:
-            shown: dict[str, str] = {}
-            for index, step in enumerate(turn.steps):
-                if index and step.calls and not step.text and all(call.held for call in step.calls):
-                    continue  # a suggestion that led nowhere, which the model would go on talking about
+        shown: dict[str, str] = {}
+        has_spoken = has_called = False
+        for turn, following in zip_longest(turns, turns[1:]):
+            shown = shown if _takes_up_question(turn) else {}
+            for index, step in _shown_steps(turn, following):
                 new = [line for name, line in step.signatures.items() if shown.get(name) != line]
                 shown |= step.signatures
                 said = [say("recap", recap=turn.recap)] if turn.recap and index == 0 else []
@@ -59,7 +59,16 @@ class GuidedPrompt:
                 said += [*step.notes, *tools, turn.request] if index == 0 else [*tools, *step.notes]
                 if said:
                     yield Message("user", self._safe("\n\n".join(said)))
+                if tools and has_spoken and not has_called:
+                    yield from self._reminder()
                 yield from self._response(step)
+                has_spoken |= bool(step.text)
+                has_called |= any(not call.held for call in step.calls)
+
+    def _reminder(self) -> Iterator[Message]:
+        """In a chat that began with "hello", a small model goes on in words, and makes up what a tool would say."""
+        if not self.info.family.knows_results:
+            yield Message("user", say("call_reminder", opening=self.info.family.call_start))
 
     def _response(self, step: Step) -> Iterator[Message]:
         family = self.info.family
@@ -78,6 +87,22 @@ class GuidedPrompt:
 
     def _safe(self, text: str) -> str:
         return neutralise(text, self.info)
+
+
+def _shown_steps(turn: Turn, following: Turn | None) -> Iterator[tuple[int, Step]]:
+    for index, step in enumerate(turn.steps):
+        if index and step.calls and not step.text and all(call.held for call in step.calls):
+            continue  # a suggestion that led nowhere, which the model would go on talking about
+        if step.awaits and following and _takes_up_question(following):
+            continue  # having asked in words, a small model would take the answer in words too, with no call
+        yield index, step
+
+
+def _takes_up_question(turn: Turn) -> bool:
+    """No longer once it is clear that the message gave nothing that the held call lacked."""
+    if not (turn.steps and turn.steps[0].resumes):
+        return False
+    return bool(turn.steps[-1].offered or turn.steps[-1].awaits) or not all(call.held for call in turn.calls)
 
 
 def _in_words(call: Call) -> str:

@@ -1,6 +1,7 @@
 """Turning what the model proposed into calls that may run, or reasons why they may not."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from engine.calling.wording import say
 from engine.errors import ToolError
 from engine.tools.effect import Effect
 from engine.tools.results import to_json_value
-from engine.tools.search.text import words
+from engine.tools.search.text import spells_out, words
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Call, CallState, Turn
@@ -20,6 +21,8 @@ CERTAIN_CALL = 0.99
 TENTATIVE_CALL = 0.6
 FORCED_CALL = 0.02
 WILD_VALUE = 0.1
+
+_DIGIT_PADDING = re.compile(r"(?<=\d)[,.' ](?=\d{3}\b)|(?<=[.,]\d)0\b")  # as in 1,250 and 42.80
 
 
 def vet(
@@ -55,10 +58,12 @@ def _is_asked_for(call: Call, before: Sequence[Call], turn: Turn, enabled: ChatT
     names = [other.name for other in (*turn.calls, *before)]
     if call.name in names:
         return not any(other.name == call.name and other.arguments == call.arguments for other in before)
+    if spells_out(turn.message, call.name):
+        return True
     if not call.held:
-        used = {word for other in (*turn.calls, *before) for word in argument_words(other)}
-        given = argument_words(call)
-        if given - used and given <= set(words(turn.message)):
+        used = {word for other in (*turn.calls, *before) if not other.tentative for word in argument_words(other)}
+        given, said = argument_words(call), f"{turn.message} {_DIGIT_PADDING.sub('', turn.message)}"
+        if given - used and given <= set(words(said)):
             return True
     return any(tool.name == call.name for _, tool in enabled.open_parts(turn.message, names, loosely=True))
 
@@ -81,7 +86,7 @@ def _vet(proposal: Proposal, turn: Turn, tool: ChatTool | None, evidence: Eviden
     # Taking up a held call again, a model tends to drop the optional arguments that it had right.
     held = [other for other in turn.calls if other.held and other.name == call.name]
     if len({json.dumps(other.arguments) for other in held}) == 1 and not _has_run(call.name, turn):
-        call = replace(call, arguments=held[0].arguments | call.arguments)
+        call = replace(call, arguments=call.arguments | held[0].arguments | call.arguments)  # in the order written
     made_up = evidence.made_up(tool, call.arguments, proposal.certainty)
     if follows_another:  # a number that the model was unsure of may stand for a result that it has yet to see
         numbers = [

@@ -72,6 +72,64 @@ def test_a_guessed_amount_is_asked_for():
     assert "litres" in turn.answer
 
 
+def asked_for_litres(*then):
+    rig = rig_with([("water_bed", {"bed": "rose", "litres": 100})], *then, unsure={"100": 0.5})
+    return rig, rig.ask("water the rose bed").answer
+
+
+def test_the_answer_to_a_question_is_shown_as_the_rest_of_the_request():
+    rig, _ = asked_for_litres([("water_bed", {"bed": "rose", "litres": 20})])
+    asked = len(rig.backend.requests)
+    assert ran(rig.ask("20")) == [("water_bed", {"bed": "rose", "litres": 20})]
+    _, request = rig.backend.requests[asked].messages
+    assert request.content.endswith("water the rose bed\n\n20")
+    assert rig.backend.requests[-1].messages[1] == request
+
+
+def test_a_question_that_was_not_answered_is_not_asked_again():
+    rig, question = asked_for_litres([("water_bed", {"bed": "rose", "litres": 100})])
+    turn = rig.ask("never mind")
+    assert (ran(turn), turn.answer) == ([], "It said.")
+    assert question in rig.backend.prompt
+
+
+def test_a_request_for_another_tool_is_not_taken_for_the_answer():
+    rig, question = asked_for_litres([("sunset", {"town": "Cork"})])
+    assert ran(rig.ask("What time is sunset in the town of Cork?")) == [("sunset", {"town": "Cork"})]
+    assert question in rig.backend.prompt
+
+
+def test_the_question_after_a_lookup_is_for_what_is_still_missing():
+    def order_food(pet_id: str, bags: int) -> str:
+        return "ordered"
+
+    script = [
+        [("order_food", {"pet_id": "Biscuit", "bags": 100})],
+        [("find_pet", {"name": "Biscuit"})],
+        [("order_food", {"pet_id": "K-77", "bags": 100})],
+    ]
+    turn = rig_with(*script, tools=(find_pet, order_food), unsure={"100": 0.5}).ask("Order food for Biscuit")
+    assert turn.steps[-1].awaits == {"order_food": ["bags"]}
+
+
+def test_a_model_that_has_only_talked_is_reminded_how_to_call_until_it_has():
+    rig = rig_with([("sunset", {"town": "Cork"})], [("sunset", {"town": "Bath"})], call_odds=0.01)
+    rig.ask("Hello")
+    assert "reply with <tool_call>" not in rig.backend.prompt
+    rig.backend.call_odds = 0.7
+    rig.ask("Sunset in Cork?")
+    rig.ask("And in Bath?")
+    assert rig.backend.prompt.count("reply with <tool_call>") == 1
+    assert "Cork?\n\nIf this needs a tool" in rig.backend.prompt
+
+
+@pytest.mark.parametrize(("chance", "runs"), [(0.3, True), (0.9, False)])
+def test_a_call_that_was_only_half_meant_leaves_its_words_to_the_next(chance, runs):
+    script = [("water_bed", {"bed": "Cork", "litres": 100}), ("sunset", {"town": "Cork"})]
+    rig = rig_with(script, unsure={"water_bed": chance, "100": 0.5, "sunset": 0.8})
+    assert bool(ran(rig.ask("When does it get dark in Cork?"))) == runs
+
+
 def test_a_greeting_that_draws_a_call_of_guesses_is_answered_with_no_tool_in_view():
     rig = rig_with([("sunset", {"town": "Paris"})], unsure={"Paris": 0.3})
     turn = rig.ask("Good morning")

@@ -37,6 +37,12 @@ def test_conversation_gets_no_tools_once_the_model_is_checked(toolkit, embedder,
     assert picked(toolkit, message, thresholds=Thresholds()) != []
 
 
+def test_a_message_that_spells_out_a_tool_is_no_conversation(toolkit, embedder):
+    nothing_passes = Thresholds(least_need=100)
+    assert "track_parcel" in picked(toolkit, "Track my parcel", thresholds=nothing_passes)
+    assert picked(toolkit, "Where is it?", thresholds=nothing_passes) == []
+
+
 def test_pinned_and_named_tools_are_always_offered(toolkit, embedder):
     assert picked(toolkit, "good afternoon", pinned=["taxi_fare", "gone"]) == ["taxi_fare"]
     assert picked(toolkit, "good afternoon @now_playing.")[0] == "now_playing"

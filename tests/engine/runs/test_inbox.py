@@ -104,7 +104,7 @@ def test_a_follow_up_goes_only_to_rows_with_that_result_and_extends_their_prompt
     result, follow_up = one.model.requests[:2]
     assert "send_mail" not in str(result.messages)
     assert follow_up.messages[:2] == result.messages
-    assert follow_up.messages[-1].content.endswith("tell mo@example.com of the reject")
+    assert "tell mo@example.com of the reject\n" in follow_up.messages[-1].content
     (waiting,) = one.runs.inbox()
     stale = Conversation(one.store, waiting.chat_id)
     one.runs.decide([waiting], True)
