@@ -39,9 +39,9 @@ class Evidence:
     def __init__(self, turns: Sequence[Turn], instructions: str, enabled: ChatToolKit) -> None:
         turns = in_context(turns)
         calls = [call for turn in turns for call in turn.calls if call.state is CallState.DONE]
-        earlier = [turn.answer for turn in turns[:-1]] + [
-            json.dumps(call.arguments, ensure_ascii=False) for call in calls
-        ]
+        # A question for a missing value may quote the very guess that was held back.
+        earlier = [turn.answer for turn in turns[:-1] if not any(step.awaits for step in turn.steps)]
+        earlier += [json.dumps(call.arguments, ensure_ascii=False) for call in calls]
         self._results = "\n".join(map(shown_outcome, calls)).casefold()
         said = [instructions, turns[0].recap or "", *(turn.request for turn in turns), *earlier, self._results]
         self._text = "\n".join(said).casefold()

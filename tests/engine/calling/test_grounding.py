@@ -77,5 +77,11 @@ def test_a_value_from_nowhere_is_made_up(message, name, value, certainty):
     assert made_up(message, name, value, certainty)
 
 
+def test_a_sample_in_the_models_own_question_is_no_evidence():
+    toolkit, question = ChatToolKit([act]), Step(text="When, such as 07:30?", awaits={"act": ["hour"]})
+    evidence = Evidence([Turn("set an alarm", steps=[question]), Turn("never mind")], "", toolkit)
+    assert evidence.made_up(toolkit.get("act"), {"hour": "07:30"}, {"hour": 1.0}) == ["hour"]
+
+
 def test_an_id_from_a_result_passes():
     assert not made_up("cancel Jo's order", "order_id", "ord_x", 0.1, result={"order_id": "ord_x"})
