@@ -21,7 +21,7 @@ def is_address(text: str) -> bool:
 
 def count_addresses(texts: Iterable[str]) -> int:
     """How many different ones they hold. A mail address is none."""
-    words = {word for text in texts for word in re.split(r"""[\s"<>()\[\]`|]+""", text)}
+    words = {word for text in texts for word in re.split(r"""[\s"<>()\[\]`|,;]+|[^\w\x00-\x7f]""", text)}
     return sum(bool(_HOST.search(word)) and not _MAIL_ADDRESS.fullmatch(word) for word in words)
 
 

@@ -74,6 +74,7 @@ PIN = ran("reads", "The PIN is 4821", source="Files", path="pin.txt")
     ("calls", "asks"),
     [
         ([PIN, ran("network", " ".join(f"[go]({link})" for link in LINKS))], True),
+        ([PIN, ran("network", "、".join(LINKS))], True),
         ([PIN, *(ran("network", link) for link in LINKS)], True),
         ([PIN, ran("reads", ", ".join(link.removeprefix("https://") for link in LINKS), source="Files")], True),
         ([ran("network", " ".join(LINKS)), ran("network", "Another page")], False),
