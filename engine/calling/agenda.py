@@ -38,7 +38,7 @@ class Next:
 def next_steps(turns: Sequence[Turn], enabled: ChatToolKit, evidence: Evidence) -> Iterator[Next]:
     """In order. One that suggests a tool is passed over if the model would decline it; the last never does."""
     turn = turns[-1]
-    waiting, last = _waiting_calls(turns, enabled), turn.steps[-1].calls
+    waiting, last = _waiting_calls(turn, enabled), turn.steps[-1].calls
     if not turn.offered and all(call.held for call in turn.calls):
         yield Next("", must_answer=True)
     has_results = any(call.state is CallState.DONE for call in turn.calls)
@@ -93,11 +93,10 @@ def is_stuck(steps: Sequence[Step]) -> bool:
     return len(steps) >= MAX_STEPS - 1 or (len(recent) == MAX_FRUITLESS_STEPS and fruitless)
 
 
-def _waiting_calls(turns: Sequence[Turn], enabled: ChatToolKit) -> list[tuple[Call, ChatTool]]:
+def _waiting_calls(turn: Turn, enabled: ChatToolKit) -> list[tuple[Call, ChatTool]]:
     """Calls that the model wanted and could not complete, oldest first, with what any attempt had right."""
     waiting: dict[str, tuple[Call, ChatTool]] = {}
-    resumed = turns[-2].steps if turns[-1].steps[0].resumes else []
-    for step in (*resumed, *turns[-1].steps):
+    for step in turn.steps:
         for call in step.calls:
             if not call.held:
                 waiting.pop(call.name, None)
@@ -105,7 +104,8 @@ def _waiting_calls(turns: Sequence[Turn], enabled: ChatToolKit) -> list[tuple[Ca
             tool = enabled.get(call.name)
             if tool and call.held and missing_values(call, tool):
                 first, _ = waiting.get(call.name, (call, tool))
-                waiting[call.name] = replace(first, arguments=first.arguments | call.arguments), tool
+                both = replace(first, arguments=first.arguments | call.arguments)
+                waiting[call.name] = both if missing_values(both, tool) else first, tool
     return list(waiting.values())
 
 

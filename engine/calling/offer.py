@@ -17,7 +17,7 @@ from engine.tools.search.embedder import embedder_present, get_embedder
 from engine.tools.search.text import length, spells_out, telling_words
 from engine.tools.signature import signature
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import Step, Turn
+from engine.turn import Step, Turn, TurnState
 
 FEW_TOOLS = 6  # up to this many are all offered
 BEST_TOOLS = 5
@@ -55,12 +55,13 @@ def pick_tools(
     spelt_out = [tool.name for tool in enabled if tool.name in mentioned and not tool.name.isalpha()]
     named = [name for name in (*at_named, *spelt_out[:MOST_TOOLS]) if name in enabled]
     chosen = [name for name in (*named, *pinned) if name in enabled]
-    if _answers_question(turns, enabled):
-        return [*chosen, *turns[-2].offered]
-    if not named and _is_conversation(turns, enabled, thresholds):
+    is_answer = _answers_question(turns, enabled)
+    if not (named or is_answer) and _is_conversation(turns, enabled, thresholds):
         return chosen
     if len(enabled) <= FEW_TOOLS:
         return [tool.name for tool in enabled]
+    if is_answer:
+        return [*chosen, *turns[-2].offered]
     count = min(BEST_TOOLS + length(message) // LONG_REQUEST, MOST_TOOLS)
     best = enabled.shortlist(message, count)
     if not (used := [call.name for turn in earlier[-1:] for call in turn.calls if call.name in enabled]):
@@ -77,7 +78,8 @@ def pick_tools(
 
 def awaited(turns: Sequence[Turn]) -> dict[str, list[str]]:
     """The parameters, by tool, that the model asked for just before the last message."""
-    return turns[-2].steps[-1].awaits if len(turns) > 1 and turns[-2].steps else {}
+    was_asked = len(turns) > 1 and turns[-2].state is TurnState.DONE and turns[-2].steps
+    return turns[-2].steps[-1].awaits if was_asked else {}
 
 
 def _answers_question(turns: Sequence[Turn], enabled: ChatToolKit) -> bool:
@@ -94,7 +96,7 @@ def _is_conversation(turns: Sequence[Turn], enabled: ChatToolKit, thresholds: Th
         need += FOLLOW_UP_NEED
     if any(turn.attachments for turn in turns[-RECENT_FILES:]):
         need -= FILE_NEED
-    return need < thresholds.least_need and not any(spells_out(turns[-1].message, tool.name) for tool in enabled)
+    return need < thresholds.least_need and not spells_out(turns[-1].message, *(tool.name for tool in enabled))
 
 
 def was_only_conversation(turn: Turn, enabled: ChatToolKit) -> bool:
@@ -117,7 +119,7 @@ def begin_step(turns: Sequence[Turn], offered: ChatToolKit, enabled: ChatToolKit
     notes = [date_note(turns[-1])] if is_new_day else []
     still_on: dict[str, None] = {}
     for step in steps:
-        if step.notes:
+        if step.notes and not step.awaits:  # a question may be left out of the prompt, with its notes
             still_on = {name: None for name in still_on if say("switched_off", name=name) not in step.notes}
         still_on |= dict.fromkeys(step.offered)
     notes += [say("switched_off", name=name) for name in still_on if name not in enabled]

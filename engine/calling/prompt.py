@@ -102,7 +102,9 @@ def _takes_up_question(turn: Turn) -> bool:
     """No longer once it is clear that the message gave nothing that the held call lacked."""
     if not (turn.steps and turn.steps[0].resumes):
         return False
-    return bool(turn.steps[-1].offered or turn.steps[-1].awaits) or not all(call.held for call in turn.calls)
+    last = turn.steps[-1]
+    may_yet_call = last.offered and (last.calls or not last.text)
+    return bool(may_yet_call or last.awaits) or not all(call.held for call in turn.calls)
 
 
 def _in_words(call: Call) -> str:

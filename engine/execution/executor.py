@@ -73,7 +73,7 @@ class Executor:
             return reject(call, say("tool_is_off", name=call.name))
         turns = self._conversation.users_turns
         depends_on_chat = isinstance(tool, AssistantTool) or call.name == READ_MORE
-        if earlier := _just_made(call, self._turn) if depends_on_chat else _same_call(call, turns[-1]):
+        if earlier := _just_made(call, self._turn) if depends_on_chat else _same_call(call, turns):
             call = replace(call, state=earlier.state, result=earlier.result, error=earlier.error, inner=earlier.inner)
             return replace(call, reused=True, receipt=earlier.receipt)
         if call.state in (CallState.PROPOSED, CallState.WAITING):
@@ -112,11 +112,18 @@ def _just_made(call: Call, turn: Turn) -> Call | None:
     return None
 
 
-def _same_call(call: Call, turn: Turn) -> Call | None:
+def _changes_before(turns: Sequence[Turn]) -> list[Call]:
+    """Of the last turn's other versions, and of the request that it completes by answering a question."""
+    *earlier, turn = turns
+    completes = turn.steps and turn.steps[0].resumes
+    return (_changes_before(earlier) + earlier[-1].tool_calls if completes else []) + turn.earlier_changes
+
+
+def _same_call(call: Call, turns: Sequence[Turn]) -> Call | None:
     """The earlier call whose outcome stands for this one, whichever assistant made it."""
-    before = list(takewhile(lambda other: other.id != call.id, turn.tool_calls))
+    before = list(takewhile(lambda other: other.id != call.id, turns[-1].tool_calls))
     if call.effect.may_change:
-        before = turn.earlier_changes + before
+        before = _changes_before(turns) + before
     for other in reversed(before):
         same = other.name == call.name and call.arguments in (other.arguments, other.proposed)
         if same and (other.state.has_run or other.state is CallState.DENIED):

@@ -56,9 +56,10 @@ def telling_words(text: str) -> set[str]:
     return {word for word in words(text) if len(word.encode()) > SHORT_WORD}
 
 
-def spells_out(message: str, name: str) -> bool:
-    """As "Leo is ill, mark him absent" does `mark_absent`. A name of one word may be there by chance."""
-    return len(wanted := set(words(name))) > 1 and wanted <= set(words(message))
+def spells_out(message: str, *names: str) -> bool:
+    """Any of them, as "Leo is ill, mark him absent" does `mark_absent`. A single word may be there by chance."""
+    said = set(words(message))
+    return any(len(wanted := set(words(name))) > 1 and wanted <= said for name in names)
 
 
 def terms(text: str) -> list[str]:

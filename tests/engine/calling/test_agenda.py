@@ -93,6 +93,41 @@ def test_a_question_that_was_not_answered_is_not_asked_again():
     assert question in rig.backend.prompt
 
 
+def test_a_question_stays_in_the_prompt_if_the_next_message_got_only_words():
+    rig, question = asked_for_litres()
+    rig.backend.call_odds = 0.01
+    rig.ask("never mind")
+    rig.ask("Tell me a joke")
+    assert f"{question}\n" in rig.backend.prompt
+
+
+def test_a_question_that_was_stopped_awaits_no_answer():
+    rig, _ = asked_for_litres([("none", {})])
+    rig.turn.abandon()
+    assert not rig.ask("A joke about 3 cats").steps[0].resumes
+
+
+def test_a_change_that_the_user_left_unanswered_is_not_brought_up_again():
+    rig, _ = asked_for_litres([("sunset", {"town": "Cork"})], [("none", {})])
+    assert ran(rig.ask("No, leave it. Cork?")) == [("sunset", {"town": "Cork"})]
+    assert "call water_bed" not in rig.backend.prompt
+
+
+def test_a_change_made_before_the_question_is_not_made_again_after_the_answer():
+    def lily(litres):
+        return [("water_bed", {"bed": "rose", "litres": 20}), ("water_bed", {"bed": "lily", "litres": litres})]
+
+    rig = rig_with(lily(100), lily(100)[1:], lily(30), [("none", {})], unsure={"100": 0.5})
+    rig.ask("water the rose bed with 20 litres, and the lily bed")
+    assert [(call.arguments["bed"], call.reused) for call in rig.ask("30").calls] == [("rose", True), ("lily", False)]
+
+
+def test_two_calls_that_lack_different_values_get_a_question():
+    script = [("water_bed", {"bed": "rose", "litres": 100}), ("water_bed", {"bed": "fern", "litres": 5})]
+    turn = rig_with(script, unsure={"100": 0.5, "fern": 0.1}).ask("water the rose bed, and give the other 5")
+    assert turn.steps[-1].awaits == {"water_bed": ["litres"]}
+
+
 def test_a_request_for_another_tool_is_not_taken_for_the_answer():
     rig, question = asked_for_litres([("sunset", {"town": "Cork"})])
     assert ran(rig.ask("What time is sunset in the town of Cork?")) == [("sunset", {"town": "Cork"})]
