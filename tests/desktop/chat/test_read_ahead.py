@@ -15,7 +15,8 @@ def short_pauses(monkeypatch):
 
 
 def drafts_read(backend):
-    return [request.messages[-1].content.split("\n")[-1] for request in backend.read]
+    said = (request.messages[-1].content.partition("\n\nIf this needs a tool")[0] for request in backend.read)
+    return [text.split("\n")[-1] for text in said]
 
 
 def test_the_chat_and_then_the_draft_are_read_before_send(launch, monkeypatch):
