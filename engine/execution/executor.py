@@ -18,7 +18,7 @@ from engine.stop import StopToken
 from engine.tools.source import ToolSource
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import Call, CallState, Turn
+from engine.turn import Call, CallState, Turn, TurnState
 
 
 class Executor:
@@ -114,9 +114,23 @@ def _just_made(call: Call, turn: Turn) -> Call | None:
 
 def _changes_before(turns: Sequence[Turn]) -> list[Call]:
     """Of the last turn's other versions, and of the request that it completes by answering a question."""
-    *earlier, turn = turns
-    completes = turn.steps and turn.steps[0].resumes
-    return (_changes_before(earlier) + earlier[-1].tool_calls if completes else []) + turn.earlier_changes
+    start = len(turns) - 1
+    while (asked := _question_before(turns, start)) is not None:
+        start = asked
+    made = [call for turn in turns[start:-1] for call in (*turn.earlier_changes, *turn.tool_calls)]
+    return [call for call in made if call.state.has_run] + turns[-1].earlier_changes
+
+
+def _question_before(turns: Sequence[Turn], at: int) -> int | None:
+    """The turn whose question this one answers. After a stop or a failure, the user simply answers again."""
+    for before in reversed(range(at)):
+        turn = turns[before]
+        if turn.steps and turn.steps[-1].awaits:
+            was_judged = before == at - 1 and turn.state is TurnState.DONE
+            return before if not was_judged or any(step.resumes for step in turns[at].steps) else None
+        if turn.state is TurnState.DONE:
+            break
+    return None
 
 
 def _same_call(call: Call, turns: Sequence[Turn]) -> Call | None:

@@ -7,6 +7,7 @@ import pytest
 from engine.calling.thresholds import Thresholds, save_thresholds
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
+from engine.turn import TurnState
 from tests.engine.calling.eager import EagerBackend
 from tests.engine.rig import Rig
 
@@ -113,13 +114,38 @@ def test_a_change_that_the_user_left_unanswered_is_not_brought_up_again():
     assert "call water_bed" not in rig.backend.prompt
 
 
-def test_a_change_made_before_the_question_is_not_made_again_after_the_answer():
-    def lily(litres):
-        return [("water_bed", {"bed": "rose", "litres": 20}), ("water_bed", {"bed": "lily", "litres": litres})]
+def rose_and_lily(litres):
+    return [("water_bed", {"bed": "rose", "litres": 20}), ("water_bed", {"bed": "lily", "litres": litres})]
 
-    rig = rig_with(lily(100), lily(100)[1:], lily(30), [("none", {})], unsure={"100": 0.5})
+
+def watered_rose_and_asked():
+    script = rose_and_lily(100), rose_and_lily(100)[1:], rose_and_lily(30), [("none", {})]
+    rig = rig_with(*script, unsure={"100": 0.5})
     rig.ask("water the rose bed with 20 litres, and the lily bed")
-    assert [(call.arguments["bed"], call.reused) for call in rig.ask("30").calls] == [("rose", True), ("lily", False)]
+    return rig
+
+
+def reuses(turn):
+    return [(call.arguments["bed"], call.reused) for call in turn.calls]
+
+
+def test_a_change_made_before_the_question_is_not_made_again_after_the_answer():
+    assert reuses(watered_rose_and_asked().ask("30")) == [("rose", True), ("lily", False)]
+
+
+@pytest.mark.parametrize("state", [TurnState.STOPPED, TurnState.FAILED])
+@pytest.mark.parametrize("attempts", [0, 1, 2])
+def test_nor_is_it_made_again_after_the_question_or_an_answer_was_cut_off(state, attempts):
+    rig = watered_rose_and_asked()
+    for turn in [rig.conversation.ask("30") for _ in range(attempts)] or [rig.turn]:
+        turn.state = state
+    assert reuses(rig.ask("30")) == [("rose", True), ("lily", False)]
+
+
+def test_once_the_chat_has_moved_on_from_the_question_the_same_change_is_a_new_one():
+    rig = watered_rose_and_asked()
+    rig.conversation.ask("never mind").state = TurnState.DONE
+    assert reuses(rig.ask("rose 20, lily 30")) == [("rose", False), ("lily", False)]
 
 
 def test_two_calls_that_lack_different_values_get_a_question():
