@@ -11,7 +11,7 @@ import resources
 from engine.assistants.assistant import GENERAL, LONGEST_NAME, Assistant, slug
 from engine.errors import ChainringError
 from engine.jsonfile import editing_json, read_json
-from engine.paths import home, write_whole
+from engine.paths import home, write_export, write_whole
 
 SHIPPED = Path(resources.__file__).with_name("assistants")
 
@@ -90,10 +90,7 @@ class AssistantLibrary:
             return copy if slug(copy.name) in shelf.assistants else self._write(copy, shelf)
 
     def export_file(self, name: str, path: Path | str) -> None:
-        try:
-            Path(path).write_text(self.get(name).to_toml(), "utf-8")
-        except OSError as error:
-            raise ChainringError(f"Could not write {path}: {error.strerror}. Choose another place.") from error
+        write_export(Path(path), self.get(name).to_toml())
 
     @contextmanager
     def _editing(self) -> Iterator[tuple[_Shelf, dict[str, str]]]:

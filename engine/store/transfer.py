@@ -10,6 +10,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from engine.errors import ChainringError
+from engine.paths import write_export as write_export
 from engine.store.chats import Chat, ChatStore
 from engine.store.records import index_title, nested_calls, write_turn
 from engine.turn import CallState, Turn, new_id
@@ -52,13 +53,6 @@ def export_markdown(store: ChatStore, chat_ids: Iterable[str]) -> str:
             blocks += ["## You", turn.message, *(f"Attached: {attachment.name}" for attachment in turn.attachments)]
             blocks += [f"## {turn.assistant or 'Assistant'}", *_reply(turn)]
     return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def write_export(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8", newline="")
-    except OSError as error:
-        raise ChainringError(f"Could not write {path}: {error.strerror}. Choose another place.") from error
 
 
 def import_json(store: ChatStore, path: Path) -> Imported:
