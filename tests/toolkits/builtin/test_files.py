@@ -1,8 +1,14 @@
+import errno
+import shutil
+import sys
+from pathlib import Path
+
 import pytest
 
 from engine.errors import ToolError
 from tests.sample_documents import pdf_bytes
 from toolkits.builtin import files
+from toolkits.builtin.files import history
 
 SALES = """Sales 2024;;;
 
@@ -96,6 +102,67 @@ def test_undo_leaves_a_file_that_the_user_has_edited_since(folder):
     with pytest.raises(ToolError, match="left as it is"):
         files.undo_file_change()
     assert (folder / "notes.txt").read_text() == "Mine"
+
+
+def contents(*folders):
+    return {path: path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("change", "full_at"),
+    [
+        (lambda: files.write_file("notes.txt", "More", append=True), "changes.json"),
+        (lambda: files.write_file("notes.txt", "More", append=True), "notes.txt"),
+        (lambda: files.move_file("notes.txt", "old"), "changes.json"),
+        (files.undo_file_change, "changes.json"),
+        (files.undo_file_change, "notes.txt"),
+    ],
+)
+def test_a_change_that_meets_a_full_disk_changes_nothing(change, full_at, folder, user_folder, monkeypatch):
+    def write_whole(path, content, write=history.write_whole):
+        if path.name == full_at:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(path, content)
+
+    files.write_file("notes.txt", "First")
+    before = contents(folder, user_folder)
+    monkeypatch.setattr(history, "write_whole", write_whole)
+    with pytest.raises(ToolError, match=r"notes\.txt: No space"):
+        change()
+    assert contents(folder, user_folder) == before
+
+
+@pytest.mark.parametrize("source", ["notes.txt", "old"])
+def test_a_move_to_another_disk_is_made_whole_or_not_at_all(source, folder, monkeypatch):
+    def rename(path, target, rename=Path.rename):
+        if path == folder / source:
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return rename(path, target)
+
+    def half_a_copy(path, target, **options):
+        Path(target).write_text("Ha")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = contents(folder)
+    monkeypatch.setattr(Path, "rename", rename)
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "copyfile", half_a_copy)
+        with pytest.raises(ToolError, match="No space"):
+            files.move_file(source, "moved")
+    assert contents(folder) == before
+    files.move_file(source, "moved")
+    assert not (folder / source).exists()
+    files.undo_file_change()
+    assert contents(folder) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions")
+def test_only_the_latest_earlier_versions_are_kept_and_only_for_their_owner(user_folder, monkeypatch):
+    monkeypatch.setattr(history, "KEPT_CHANGES", 2)
+    for text in "abc":
+        files.write_file("notes.txt", text)
+    kept = {(path.read_text(), path.stat().st_mode & 0o777) for path in user_folder.rglob("*-notes.txt")}
+    assert kept == {("a", 0o600), ("b", 0o600)}
 
 
 def test_no_file_is_overwritten_by_a_move_or_ruined_by_text():
