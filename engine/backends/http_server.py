@@ -17,7 +17,7 @@ from engine.stop import StopToken
 
 CONNECT_SECONDS = 3.0
 SILENCE_SECONDS = 1800.0  # a server sends nothing while it loads a model and reads a prompt
-STATUS_SECONDS = 15.0  # a GET never waits for a model
+STATUS_SECONDS = 15.0  # for a request that never waits for a model
 
 
 class ServerUnreachable(ChainringError):
@@ -75,6 +75,9 @@ class HttpServer(ABC):
     def _documents(self, response: HTTPResponse) -> Iterable[bytes]:
         """The JSON texts of a successful response, as they arrive."""
 
+    def _is_quick(self, method: str, path: str, body: Mapping[str, Any] | None) -> bool:
+        return method == "GET"
+
     def _headers(self) -> dict[str, str]:
         return {"Content-Type": "application/json"}
 
@@ -88,7 +91,7 @@ class HttpServer(ABC):
         headers = self._headers()
         with closing(self._connect()) as connection:
             channel = connection.sock
-            channel.settimeout(STATUS_SECONDS if method == "GET" else SILENCE_SECONDS)
+            channel.settimeout(STATUS_SECONDS if self._is_quick(method, path, body) else SILENCE_SECONDS)
             try:
                 # Hanging up is the only way to cancel a request, and it wakes our blocked read.
                 with stop.interrupting(lambda: _hang_up(channel)):

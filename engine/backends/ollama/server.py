@@ -5,8 +5,9 @@ The `ollama` client cannot send `truncate` or `shift`, hides `remote_host`, and 
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from http.client import HTTPResponse
+from typing import Any
 
 from engine.backends.http_server import HttpServer, ServerUnreachable
 from engine.errors import ChainringError
@@ -32,6 +33,10 @@ class OllamaServer(HttpServer):
             raise ChainringError(
                 f"{given!r} is not an address for Ollama. Write it as host:port in OLLAMA_HOST or in Settings."
             ) from error
+
+    def _is_quick(self, method: str, path: str, body: Mapping[str, Any] | None) -> bool:
+        """Every use of a model begins with `show`, which reads only its header unless it is verbose."""
+        return super()._is_quick(method, path, body) or (path == "/api/show" and "verbose" not in (body or {}))
 
     def _documents(self, response: HTTPResponse) -> Iterable[bytes]:
         return filter(bytes.strip, response)

@@ -1,8 +1,10 @@
 import json
+import socket
 
 import pytest
 
 from engine import ChainEngine, ChainringError
+from engine.backends import http_server
 from engine.backends.ollama.backend import OllamaBackend
 from engine.recovery import ATTEMPTS
 from engine.settings import Settings, update_settings
@@ -180,3 +182,11 @@ def test_damaged_findings_cost_only_a_probe(ollama, user_folder):
     load()
     (user_folder / "probes.json").write_text("{", encoding="utf-8")
     assert abilities(load()) == (True, True, True)
+
+
+def test_a_port_that_listens_and_never_answers_is_not_taken_for_a_model_that_loads(monkeypatch):
+    monkeypatch.setattr(http_server, "STATUS_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(ChainringError, match="Check that it is running"):
+            load()
