@@ -3,7 +3,7 @@
 import bisect
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
@@ -148,9 +148,13 @@ class Dispatcher:
             if not self._is_due(job):
                 return
             self._waiting.remove(job)
-            self._running.append(job)
             job.attempt = StopToken()
-            threading.Thread(target=self._run, args=(job,), name=f"model {lane.name}", daemon=True).start()
+            try:
+                threading.Thread(target=self._run, args=(job,), name=f"model {lane.name}", daemon=True).start()
+            except RuntimeError as error:  # no thread is to be had; left as running, it would block the exit too
+                job.output.put(error)
+            else:
+                self._running.append(job)
 
     def _is_due(self, job: Job) -> bool:
         running = self.running(job.lane)
@@ -188,7 +192,8 @@ class Dispatcher:
         self._patience = threading.Timer(PATIENCE, self._lose_patience) if self._live_turns else None
         if self._patience:
             self._patience.daemon = True
-            self._patience.start()
+            with suppress(RuntimeError):  # with no thread to be had, a run waits until the turn ends
+                self._patience.start()
 
     def _lose_patience(self) -> None:
         with self._changing():

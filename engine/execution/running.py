@@ -26,6 +26,14 @@ def start_call(
     outcomes: list[Call] = []
     wake = threading.Event()
 
+    def begin(thread: threading.Thread) -> bool:
+        try:
+            thread.start()
+        except RuntimeError as error:  # no thread is to be had; with no report, not even Stop would end the turn
+            report(replace(call, state=CallState.REJECTED, error=_reason(error)))
+            return False
+        return True
+
     def execute(stop: StopToken) -> None:
         done = _outcome(call, tool, turns, stop)
         outcomes.append(replace(done, receipt=call.effect.may_change and is_receipt(done, tool)))
@@ -36,7 +44,8 @@ def start_call(
         with turn_stop.child() as stop:
             # A daemon, since nothing can end a caller's function that hangs.
             thread = threading.Thread(target=execute, args=(stop,), name=f"tool {call.name}", daemon=True)
-            thread.start()
+            if not begin(thread):
+                return
             with suppress(Stopped), stop.interrupting(wake.set):
                 timed_out = not wake.wait(timeout)
             if timed_out:
@@ -48,7 +57,7 @@ def start_call(
             done = _unanswered(call, reason)
         report(replace(done, seconds=time.perf_counter() - started))
 
-    threading.Thread(target=watch, name=f"watching {call.name}", daemon=True).start()
+    begin(threading.Thread(target=watch, name=f"watching {call.name}", daemon=True))
 
 
 def _outcome(call: Call, tool: ChatTool, turns: Sequence[Turn], stop: StopToken) -> Call:

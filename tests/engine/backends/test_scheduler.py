@@ -80,6 +80,30 @@ def test_the_model_is_free_while_a_tool_runs():
     assert rig.ask("Consult").calls[0].result == "Yes"
 
 
+def test_a_machine_with_no_thread_to_spare_fails_the_turn_and_holds_up_no_other(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    rig = Rig("Hello.")
+    with monkeypatch.context() as exhausted:
+        exhausted.setattr(threading.Thread, "start", refuse)
+        assert "can't start new thread" in rig.ask("Hi").error
+    assert rig.chain.model.is_idle
+    assert rig.ask("Hi").answer == "Hello."
+
+
+@pytest.mark.parametrize("refused", ["watching send_mail", "tool send_mail"])
+def test_a_call_that_gets_no_thread_does_not_hold_up_its_turn(refused, monkeypatch):
+    def start(thread, start=threading.Thread.start):
+        if thread.name == refused:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start)
+    rig = Rig(call("send_mail", to="Bo"), "It failed.")
+    assert (rig.ask("Mail Bo").answer, rig.states, rig.shop.ran) == ("It failed.", ["rejected"], [])
+
+
 def test_one_name_has_one_scheduler():
     assert shared_model("a", Settings()) is shared_model("a", Settings(temperature=1))
     assert shared_model("a", Settings()) is not shared_model("b", Settings())
