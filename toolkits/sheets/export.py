@@ -1,6 +1,8 @@
 """A run's rows and results as a CSV, Excel or JSONL file."""
 
 import csv
+import errno
+import io
 import json
 import os
 import re
@@ -8,7 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
+from zipfile import ZipFile
 
 from engine.errors import ChainringError
 from engine.paths import replacing
@@ -54,9 +58,9 @@ def export_run(run: Run, rows: Iterable[Row], path: Path | str) -> None:
         with replacing(path) as draft:
             write(draft, [*kept, *added], records)
     except OSError as error:
-        raise ChainringError(
-            f"Could not write {path}: {error.strerror}. Close any program that has it open, and export again."
-        ) from error
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        advice = "Make room on the disk" if is_full else "Close any program that has it open"
+        raise ChainringError(f"Could not write {path}: {error.strerror}. {advice}, and export again.") from error
 
 
 def _unused_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
@@ -116,6 +120,7 @@ def _csv_cell(value: object) -> str:
 
 def _write_excel(path: Path, header: Sequence[str], records: Iterable[Record]) -> None:
     import openpyxl
+    from lxml.etree import LxmlError
     from openpyxl.cell import WriteOnlyCell
 
     workbook = openpyxl.Workbook(write_only=True)
@@ -134,9 +139,27 @@ def _write_excel(path: Path, header: Sequence[str], records: Iterable[Record]) -
         written.data_type = "s"  # never a formula
         return written
 
+    packed = io.BytesIO()  # a save that meets a full disk leaves parts open, which print tracebacks later
     try:
-        sheet.append([cell(name, name) for name in header])
-        for record in records:
-            sheet.append([cell(name, record.get(name)) for name in header])
-    finally:
-        workbook.save(path)  # which also removes the library's own temporary file
+        try:
+            sheet.append([cell(name, name) for name in header])
+            for record in records:
+                sheet.append([cell(name, record.get(name)) for name in header])
+        finally:
+            sheet.close()
+            workbook.save(packed)  # which also removes the library's own temporary file
+        _require_whole(packed, sheet.path)
+    except (OSError, LxmlError) as error:
+        raise ChainringError(
+            f"Could not build the workbook in {gettempdir()}. Make room there, or export to .csv or .jsonl."
+        ) from error
+    path.write_bytes(packed.getbuffer())
+
+
+def _require_whole(workbook: io.BytesIO, sheet: str) -> None:
+    """lxml says nothing if the last write to its temporary file fails."""
+    ending = b"</worksheet>"
+    with ZipFile(workbook) as archive, archive.open(sheet.lstrip("/")) as xml:
+        xml.seek(-len(ending), os.SEEK_END)
+        if xml.read() != ending:
+            raise OSError("the worksheet was cut short")

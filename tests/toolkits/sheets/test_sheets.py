@@ -58,6 +58,21 @@ def test_an_export_that_fails_leaves_the_old_file(source, tmp_path):
     assert ((tmp_path / "out.xlsx").read_bytes(), len(list(tmp_path.glob("*.xlsx")))) == (before, 1)
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("name", ["out.xlsx", "out.csv"])
+@pytest.mark.parametrize("length", [1000, 30_000])
+def test_an_export_that_runs_out_of_room_says_so_and_leaves_the_old_file(name, length, source, tmp_path):
+    resource = pytest.importorskip("resource")
+    before, limits = export(source, tmp_path / name).read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1900, limits[1]))
+    try:
+        with pytest.raises(ChainringError, match="Make room"):
+            export(source, tmp_path / name, "x" * length)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (tmp_path / name).read_bytes() == before
+
+
 def test_the_input_is_never_overwritten(source, tmp_path):
     (tmp_path / "link.csv").hardlink_to(source)
     for out in (source, tmp_path / "link.csv", tmp_path / "none" / ".." / "in.csv"):
