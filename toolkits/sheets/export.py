@@ -23,6 +23,7 @@ from toolkits.sheets.reading import FILE
 
 EXPORT_SUFFIXES = (".csv", ".xlsx", ".jsonl")
 LONGEST_EXCEL_CELL = 32_767
+MOST_EXCEL_COLUMNS = 16_384
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _PLAIN_NUMBER = re.compile(r"-\d[\d.,]*(?:[eE][+-]?\d+)?%?")
@@ -123,6 +124,8 @@ def _write_excel(path: Path, header: Sequence[str], records: Iterable[Record]) -
     from lxml.etree import LxmlError
     from openpyxl.cell import WriteOnlyCell
 
+    if len(header) > MOST_EXCEL_COLUMNS:
+        raise ChainringError(f"Excel holds at most {MOST_EXCEL_COLUMNS:,} columns. Export to .csv or .jsonl.")
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet("Results")
     sheet.freeze_panes = "A2"

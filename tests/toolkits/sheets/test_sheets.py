@@ -73,6 +73,12 @@ def test_an_export_that_runs_out_of_room_says_so_and_leaves_the_old_file(name, l
     assert (tmp_path / name).read_bytes() == before
 
 
+def test_more_columns_than_excel_holds_are_refused(source, tmp_path, monkeypatch):
+    monkeypatch.setattr("toolkits.sheets.export.MOST_EXCEL_COLUMNS", 5)
+    with pytest.raises(ChainringError, match="at most 5 columns"):
+        export(source, tmp_path / "out.xlsx")
+
+
 def test_the_input_is_never_overwritten(source, tmp_path):
     (tmp_path / "link.csv").hardlink_to(source)
     for out in (source, tmp_path / "link.csv", tmp_path / "none" / ".." / "in.csv"):
