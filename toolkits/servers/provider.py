@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 from engine.errors import CutOff, Stopped, ToolDefinitionError, ToolError
 from engine.network import require_online
@@ -147,7 +149,13 @@ class ServerProvider(Provider):
         return self._hidden(connection.refusal or str(error) or type(error).__name__).rstrip(".")
 
     def _hidden(self, text: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
+        for secret in sorted([*self._secrets, *_proxy_passwords()], key=len, reverse=True):
             if len(secret) >= SHORTEST_HIDDEN:
                 text = text.replace(secret, "[hidden]")
         return text
+
+
+def _proxy_passwords() -> list[str]:
+    """A server inherits the proxies, and may print one that it cannot reach."""
+    proxies = " ".join(value for name, value in os.environ.items() if name.upper().endswith("_PROXY"))
+    return [spelling for found in re.findall(r":([^/\s]+)@", proxies) for spelling in (found, unquote(found))]

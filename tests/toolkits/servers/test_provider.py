@@ -143,6 +143,14 @@ def test_a_server_that_dies_shows_its_stderr_and_is_started_again(registry):
     assert psutil.pid_exists(int(call(registry, "pid")))
 
 
+def test_the_password_of_an_inherited_proxy_is_hidden_in_a_servers_errors(registry, tmp_path, monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://jo:open%20sesame@127.0.0.1:3128")
+    (script := tmp_path / "server.py").write_text("import os; raise SystemExit(os.environ['https_proxy'])")
+    key = registry.add_server(ServerConfig("proxied", command=sys.executable, args=[str(script)]))
+    registry.load()
+    assert "http://jo:[hidden]@127.0.0.1:3128" in registry.toolkit(key).error.details
+
+
 def test_a_server_that_cannot_restart_is_tried_once_for_each_call(registry, tmp_path):
     script, starts = tmp_path / "server.py", tmp_path / "starts"
     script.write_text(Path(OLDER).read_text())
