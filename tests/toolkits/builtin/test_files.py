@@ -52,6 +52,17 @@ def test_a_search_names_the_documents_that_it_could_not_read(folder):
     assert files.search_files("turnover") == [{"note": "Could not be searched: broken.xlsx"}]
 
 
+def test_a_search_names_the_text_that_is_too_large_even_if_it_stops_early(folder, monkeypatch):
+    monkeypatch.setattr("toolkits.builtin.files.browsing.MAX_SEARCHED_BYTES", 5000)
+    monkeypatch.setattr("toolkits.builtin.files.browsing.MAX_MATCHES", 1)
+    (folder / "a.log").write_text("plumber " * 1000)
+    (folder / "a.mp4").write_bytes(bytes(8000))
+    assert files.search_files("plumber")[1:] == [
+        {"note": "The search stopped early, so there may be more."},
+        {"note": "Could not be searched: a.log"},
+    ]
+
+
 @pytest.mark.parametrize("path", ["../secret.txt", "link.txt", "up/secret.txt", "up/new.txt", ".env"])
 @pytest.mark.parametrize(
     "use",

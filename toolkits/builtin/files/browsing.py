@@ -1,5 +1,6 @@
 """Finding and reading files."""
 
+import mimetypes
 import time
 from fnmatch import fnmatch
 from pathlib import Path
@@ -53,12 +54,14 @@ def search_files(query: str) -> list[dict[str, str]]:
     if not words:
         raise ToolError("Give some words to search for.")
     matches: list[dict[str, str]] = []
+    notes: list[str] = []
     unread: list[str] = []
     deadline = time.monotonic() + SEARCH_SECONDS
     with granted_folders() as folders:
         for path in folders.walk():
             if len(matches) == MAX_MATCHES or time.monotonic() > deadline:
-                return [*matches, {"note": "The search stopped early, so there may be more."}]
+                notes.append("The search stopped early, so there may be more.")
+                break
             name = folders.shown(path)
             wanted = [word for word in words if word not in name.casefold() and not fnmatch(name.casefold(), word)]
             if not wanted:
@@ -67,13 +70,27 @@ def search_files(query: str) -> list[dict[str, str]]:
                 try:
                     if text := _matching_text(path, wanted):
                         matches.append({"path": name, "text": text})
-                except DocumentError:  # a picture or a program has no text, but a document's would be missed
-                    unread += [name] if path.suffix.lower() in DOCUMENT_SUFFIXES else []
-    return matches + [{"note": f"Could not be searched: {', '.join(unread[:MAX_MATCHES])}"}] * bool(unread)
+                except DocumentError:
+                    unread += [name] if _may_hold_text(path) else []
+    if unread:
+        notes.append(f"Could not be searched: {', '.join(unread[:MAX_MATCHES])}")
+    return matches + [{"note": note} for note in notes]
+
+
+def _may_hold_text(unread: Path) -> bool:
+    """A picture or a program has none, but a document's would be missed."""
+    is_media = (mimetypes.guess_type(unread)[0] or "").startswith(("audio/", "image/", "video/"))
+    return unread.suffix.lower() in DOCUMENT_SUFFIXES or (_is_too_large(unread) and not is_media)
+
+
+def _is_too_large(path: Path) -> bool:
+    return path.stat().st_size > MAX_SEARCHED_BYTES
 
 
 def _matching_text(path: Path, words: list[str]) -> str:
-    text = read_document(path) if path.stat().st_size <= MAX_SEARCHED_BYTES else ""
+    if _is_too_large(path):
+        raise DocumentError(f"{path.name} is too large to search.")
+    text = read_document(path)
     folded = text.casefold()
     if not all(word in folded for word in words):
         return ""
