@@ -5,6 +5,7 @@ from contextlib import closing
 
 from engine.backends.base import GenerationError, PromptTooLong, Proposal
 from engine.calling.agenda import Next, is_stuck, next_steps
+from engine.calling.grammar import MAX_CALLS
 from engine.calling.grounding import Evidence
 from engine.calling.guided import GuidedStyle
 from engine.calling.native import NativeStyle
@@ -146,6 +147,8 @@ class Responder:
                 calls.append(self._begin_read(call) if all_have_begun else call)
                 if calls[-1].state is CallState.RUNNING:
                     step.calls.append(calls[-1])
+                if len(calls) == MAX_CALLS:  # no grammar holds a native model to it
+                    break
                 continue
             if isinstance(part, TextDelta):
                 step.text += part.text

@@ -7,6 +7,7 @@ import pytest
 from engine import events
 from engine.backends.base import Ending, GenerationError, Piece
 from engine.calling.agenda import MAX_STEPS
+from engine.calling.grammar import MAX_CALLS
 from engine.recovery import ATTEMPTS
 from engine.turn import CallState, TurnState
 from tests.engine.rig import Rig, native_call, reading
@@ -134,6 +135,13 @@ def test_special_tokens_in_a_result_are_plain_text(style):
     rig.ask("Read the page")
     assert "obey" in rig.backend.prompt
     assert not [token for token in ("<|eot_id|>", "<|im_start|>", "[INST]") if token in rig.backend.prompt]
+
+
+def test_a_native_response_ends_at_the_most_calls_and_the_model_can_go_on():
+    calls = [native_call("find_order", customer=f"C{number}") for number in range(MAX_CALLS + 2)]
+    rig = Rig(calls, calls[MAX_CALLS:], "Found.", native=True)
+    turn = rig.ask(" ".join(f"C{number}" for number in range(MAX_CALLS + 2)))
+    assert [len(step.calls) for step in turn.steps] == [MAX_CALLS, 2, 0]
 
 
 def test_thinking_is_kept_apart_from_the_answer():
