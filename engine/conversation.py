@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import ChainringError
@@ -58,7 +59,7 @@ class Conversation:
             still_serves = turn.message == old.message and file.was_read_in_parts
             turn.attachments.append(file if still_serves else checked_attachment(file))
         self._close_last()
-        turn.earlier_changes = self._changes_of_versions(old)
+        turn.earlier_changes = self._changes_of_versions(index)
         return self._begin(index, turn)
 
     def decide(self, call_id: str, approved: bool, arguments: dict[str, Any] | None = None) -> None:
@@ -81,12 +82,14 @@ class Conversation:
         self.turns[index:] = [turn]
         return turn
 
-    def _changes_of_versions(self, turn: Turn) -> list[Call]:
+    def _changes_of_versions(self, index: int) -> list[Call]:
         """What any version of the turn has changed. The user may have walked back to one that changed nothing."""
-        others = []
+        turn, *later = self.turns[index:]
+        # The answers to its questions carried out the same request.
+        others = list(takewhile(lambda other: any(step.resumes for step in other.steps), later))
         if store := self._store:
             ids = [other for other in store.versions(self.id, turn.parent_id) if other != turn.id]
-            others = [store.branch(self.id, 1, until=other)[0] for other in ids]
+            others += [store.branch(self.id, 1, until=other)[0] for other in ids]
         calls = [call for other in others for call in other.tool_calls] + turn.earlier_changes + turn.tool_calls
         return list({call.id: call for call in calls if call.effect.may_change and call.state.has_run}.values())
 

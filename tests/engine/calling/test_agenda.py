@@ -142,6 +142,13 @@ def test_nor_is_it_made_again_after_the_question_or_an_answer_was_cut_off(state,
     assert reuses(rig.ask("30")) == [("rose", True), ("lily", False)]
 
 
+def test_regenerating_the_request_remembers_what_the_answer_to_its_question_changed():
+    rig = watered_rose_and_asked()
+    request = rig.turn
+    rig.ask("30")
+    assert {call.arguments["bed"] for call in rig.conversation.redo(request.id).earlier_changes} == {"rose", "lily"}
+
+
 def test_once_the_chat_has_moved_on_from_the_question_the_same_change_is_a_new_one():
     rig = watered_rose_and_asked()
     rig.conversation.ask("never mind").state = TurnState.DONE
