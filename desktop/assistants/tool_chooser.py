@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from desktop.tool_panel.rows import own_first
@@ -11,8 +12,27 @@ from engine.assistants import Assistant
 from engine.assistants.assistant import slug
 from toolkits.views import State, ToolkitView
 
-_CHECKABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
+_CHECKABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsUserCheckable
 _ON, _OFF, _SOME = Qt.CheckState.Checked, Qt.CheckState.Unchecked, Qt.CheckState.PartiallyChecked
+
+
+class _TickTree(QTreeWidget):
+    """A click anywhere on a row ticks it, as a click on a tick box's label does."""
+
+    def __init__(self) -> None:
+        super().__init__(columnCount=2)
+        self._state_when_pressed = _OFF
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)  # a highlighted row would look chosen
+        self.itemClicked.connect(self._tick)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if item := self.itemAt(event.position().toPoint()):
+            self._state_when_pressed = item.checkState(0)
+        super().mousePressEvent(event)
+
+    def _tick(self, item: QTreeWidgetItem) -> None:
+        if item.checkState(0) is self._state_when_pressed:  # or the click was on the box, and Qt has ticked it
+            item.setCheckState(0, _OFF if self._state_when_pressed is _ON else _ON)
 
 
 class ToolChooser(QWidget):
@@ -22,7 +42,7 @@ class ToolChooser(QWidget):
         super().__init__()
         self.search = SearchField("Filter tools")
         self.search.textChanged.connect(self._filter)
-        self.tree = QTreeWidget(columnCount=2)
+        self.tree = _TickTree()
         self.tree.setHeaderHidden(True)
         self.tree.setStyleSheet("QTreeView::item { padding: 4px; border-radius: 0 }")
         self.tree.setUniformRowHeights(True)

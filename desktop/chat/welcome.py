@@ -18,8 +18,14 @@ class Welcome(EmptyState):
         self._show()
 
     def introduce(self, assistant: Assistant) -> None:
-        """The usual example needs the calculator, which an assistant may lack."""
+        """The usual example needs the calculator, which an assistant may lack. The tool panel does not say so."""
         self._invitation = _INVITATION if assistant.is_named(GENERAL) else assistant.description[:300]
+        if not assistant.uses_all_tools:
+            from desktop.assistants.needs import listed
+
+            names = listed([*(assistant.toolkits or ()), *(assistant.tools or ())])
+            tools = f"Its tools: {names}" if names else "It has no tools of its own."
+            self._invitation = f"{assistant.description[:300]}\n{tools}".strip()
         self._show()
 
     def ask_for_model(self, missing: bool) -> None:

@@ -2,7 +2,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from desktop.assistants import screen as screen_module
@@ -54,6 +54,19 @@ def test_a_new_assistant_is_saved_with_what_was_chosen(screen, workspace, qtbot)
     chosen = {"toolkits": ["Calculator"], "tools": ["web_search"], "assistants": ["sales-brief"]}
     assert workspace.assistants.get("scout") == Assistant("Scout", "Look around.", context_length=8192, **chosen)
     assert "Scout" in screen.rows
+
+
+def test_a_click_on_a_toolkits_name_or_box_ticks_it_and_one_on_its_arrow_does_not(screen, qtbot):
+    press(screen, "New assistant")
+    screen.editor.all_tools.click()
+    chooser = screen.editor.tools
+    place = chooser.tree.visualItemRect(item(chooser, "Calculator"))
+    name, box, arrow = 60, 12, -10
+    for offset, ticked in [(name, True), (box, False), (box, True), (arrow, True), (name, False)]:
+        point = QPoint(place.left() + offset, place.center().y())
+        qtbot.mouseClick(chooser.tree.viewport(), Qt.MouseButton.LeftButton, pos=point)
+        assert chooser.chosen() == (("Calculator",) if ticked else (), ())
+    assert item(chooser, "Calculator").isExpanded()
 
 
 def test_a_refused_name_keeps_the_form_and_its_text(screen):
