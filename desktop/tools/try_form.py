@@ -34,6 +34,7 @@ class TryForm(QWidget):
             if self._tool is None or view.tool.parameters != self._tool.parameters:
                 clear(self._form_place)
                 self.form = SchemaForm(view.tool.parameters)
+                self.form.edited.connect(self.banner.hide)
                 self._form_place.addWidget(self.form)
             self._tool = view.tool
         real = "It runs for real, without asking." if view.effect.may_change else "No model is involved."

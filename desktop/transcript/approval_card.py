@@ -44,6 +44,7 @@ class ApprovalCard(Card):
         super().__init__(heading, reason, self.form, self.problem, buttons, tone="warning", spacing=12)
         self.setAccessibleName(f"Run {call.name}?")
         self.problem.hide()
+        self.form.edited.connect(self.problem.hide)
         reason.setVisible(call.reason not in ("", _EFFECTS[call.effect]))
         self.form.setVisible(bool(self.form.fields))
 

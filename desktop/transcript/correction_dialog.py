@@ -74,12 +74,14 @@ class CorrectionDialog(QDialog):
             names = tool.parameters.get("properties", {})
             kept = {name: value for name, value in earlier.arguments.items() if name in names}
             self.form = SchemaForm(tool.parameters, kept)
+            self.form.edited.connect(self.problem.hide)
             self._fields.addWidget(self.form)
             fields: list[QWidget] = list(self.form.fields.values())
         else:
             self.reply = GrowingEdit(earlier.reply, REPLY_LINES)
             self.reply.setAccessibleName("The right reply")
             self.reply.setPlaceholderText("What the model should have said")
+            self.reply.textChanged.connect(self.problem.hide)
             self._fields.addWidget(self.reply)
             fields = [self.reply]
         for before, after in zip([self.tools, *fields], [*fields, self._save], strict=True):

@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from desktop.widgets.text import ElidedLabel, plain_tooltip
-from desktop.widgets.text_box import GrowingEdit
+from desktop.widgets.text_box import ENTER_KEYS, GrowingEdit
 from engine.errors import ArgumentError
 
 Schema = Mapping[str, Any]
@@ -26,6 +26,8 @@ _EXPECTED = {
 class SchemaForm(QWidget):
     """Shows every value whole, also one that the schema does not name. An untouched value comes back exactly."""
 
+    edited = Signal()
+
     def __init__(self, schema: Schema, values: Mapping[str, Any] | None = None) -> None:
         super().__init__()
         values, properties = values or {}, schema.get("properties", {})
@@ -38,6 +40,7 @@ class SchemaForm(QWidget):
         for line, name in enumerate({**properties, **values}):
             described = properties[name] if isinstance(properties.get(name), Mapping) else {}
             field = _field(described, values.get(name, _ABSENT), name in schema.get("required", ()))
+            (field.textChanged if isinstance(field, _TextField) else field.currentIndexChanged).connect(self.edited)
             field.setAccessibleName(name)
             field.setToolTip(plain_tooltip(str(described.get("description", ""))))
             label = ElidedLabel(name, "key")
@@ -113,6 +116,13 @@ class _TextField(GrowingEdit):
         super().__init__("" if value is None else _as_text(value))
         self._types, self._given, self._required = types, value, required
         self._shown = self.toPlainText()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        kinds = self._types - {"null"}
+        if event.key() in ENTER_KEYS and kinds and kinds <= {"integer", "number"}:
+            event.ignore()  # a number has no second line
+        else:
+            super().keyPressEvent(event)
 
     def value(self) -> Any:
         text = self.toPlainText()

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PySide6.QtCore import Qt
 
 from desktop.widgets.schema_form import SchemaForm
 from engine.errors import ArgumentError
@@ -46,3 +47,11 @@ def test_a_long_text_is_shown_whole(qtbot):
     form.show()
     body = form.fields["body"]
     qtbot.waitUntil(lambda: body.viewport().height() >= body.document().size().height() > 2000)
+
+
+def test_enter_breaks_a_line_of_text_but_not_a_number(qtbot):
+    form = SchemaForm(SCHEMA)
+    for name in ("body", "copies"):
+        qtbot.keyClicks(form.fields[name], "4")
+        qtbot.keyClick(form.fields[name], Qt.Key.Key_Return)
+    assert [form.fields[name].toPlainText() for name in ("body", "copies")] == ["4\n", "4"]
