@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop.transcript.wording import call_line, call_summary
@@ -72,21 +73,25 @@ class ThinkingFold(Fold):
 
 
 class CallCard(Fold):
-    def __init__(self, call: Call, correct: Callable[[], object] | None = None) -> None:
+    def __init__(self, call: Call, correct: Callable[[], object] | None = None, idle: bool = False) -> None:
         self._correct = correct
-        self._mark, self._line, self.summary = Glyph("clock"), ElidedLabel(role="code"), Label(role="aside")
+        self._mark, self._line, self.summary = Glyph("clock"), ElidedLabel(role="code"), ElidedLabel(role="aside")
         self._line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.summary.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         super().__init__(self._mark, self._line, self.summary)
-        self.show_call(call)
+        self.show_call(call, idle)
 
-    def show_call(self, call: Call) -> None:
-        self.call = call
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.summary.setMaximumWidth(self.width() * 2 // 5)  # which tool ran matters more than how its result begins
+        super().resizeEvent(event)
+
+    def show_call(self, call: Call, idle: bool) -> None:
+        self.call, self.idle = call, idle
         self._mark.set_icon(*(_PENDING if call.held else _MARKS.get(call.state, _PENDING)))
         self._line.set_role("key" if call.held else "code")
         self._line.setText(call_line(call))
-        self.summary.setText(call_summary(call))
+        self.summary.setText(call_summary(call, idle))
         self.header.setAccessibleName(f"{self._line.text()}: {self.summary.text()}")
         self.refresh()
 
@@ -118,7 +123,7 @@ class CallCard(Fold):
         for step in (step for step in inner.steps if step.calls):
             items += [TextBlock(cut_for_display(step.text.strip()), "muted")] if step.text.strip() else []
             for call in step.calls:
-                items.append(card := CallCard(call))
+                items.append(card := CallCard(call, idle=self.idle))
                 card.toggled.connect(self.toggled)
         return [4, Label("Steps", "caption"), *items, 4] if items else []
 

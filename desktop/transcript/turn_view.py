@@ -52,7 +52,9 @@ class TurnView(QWidget):
             if step.text.strip():
                 self._add(_reused(old, MarkdownView, step.text) or MarkdownView(step.text))
             for call in step.calls:
-                self._show_call(call, may_ask=last and not running and turn.state is TurnState.WAITING)
+                self._show_call(
+                    call, idle=not running, may_ask=last and not running and turn.state is TurnState.WAITING
+                )
         clear(self._notices)
         for notice in turn.notices:
             self._notify(notice)
@@ -73,7 +75,7 @@ class TurnView(QWidget):
         for call in turn.calls:
             if (card := self._cards.get(call.id)) and card.call != call:
                 card.header.setFocus()  # the button that had it is about to go
-                card.show_call(call)
+                card.show_call(call, card.idle)
 
     def apply(self, event: events.Event) -> None:
         match event:
@@ -134,14 +136,14 @@ class TurnView(QWidget):
         fold.toggled.connect(self._requests.unfold)
         return fold
 
-    def _show_call(self, call: Call, may_ask: bool = False) -> None:
+    def _show_call(self, call: Call, idle: bool = False, may_ask: bool = False) -> None:
         if may_ask and call.state is CallState.WAITING and not call.inner:
             self._ask(call)
             return
         if call.id not in self._cards:
-            self._cards[call.id] = self._fold(CallCard(call, partial(self._correct, call.id)))
-        elif self._cards[call.id].call != call:
-            self._cards[call.id].show_call(call)
+            self._cards[call.id] = self._fold(CallCard(call, partial(self._correct, call.id), idle))
+        elif (card := self._cards[call.id]).call != call or card.idle != idle:
+            card.show_call(call, idle)
         self._add(self._cards[call.id])
         for inner in call.inner.tool_calls if may_ask and call.inner else ():
             if inner.state is CallState.WAITING:

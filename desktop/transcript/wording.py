@@ -24,13 +24,16 @@ def call_line(call: Call) -> str:
     return _one_line(f"{call.name}({', '.join(arguments)})", 200)
 
 
-def call_summary(call: Call) -> str:
-    return _joined("Corrected" if call.correction else "", _how_it_went(call))
+def call_summary(call: Call, idle: bool = False) -> str:
+    """`idle` if its reply is not going on. No event tells when a call starts, so otherwise it counts as running."""
+    return _joined("Corrected" if call.correction else "", _how_it_went(call, idle))
 
 
-def _how_it_went(call: Call) -> str:
+def _how_it_went(call: Call, idle: bool) -> str:
     if call.held:
         return "Missing a value"
+    if idle and call.state in (CallState.PROPOSED, CallState.APPROVED):
+        return "Not run yet"
     if call.state not in (CallState.DONE, CallState.FAILED):
         return _CALL_STATES.get(call.state, "Running…")
     shortened = "shortened" if call.shortened is not None else ""

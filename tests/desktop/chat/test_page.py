@@ -14,7 +14,7 @@ from engine.store import database
 from engine.store.chats import chats_path
 from engine.turn import TurnState
 from tests.desktop.driver import buttons, shown
-from tests.scripted import HANG, call, script
+from tests.scripted import HANG, call, calls, script
 
 ORDER = call("place_order", size="A3", quantity=50)
 
@@ -64,9 +64,21 @@ def test_a_waiting_call_survives_a_restart_and_runs_with_the_edited_arguments(la
     app.press("Approve")
     assert "quantity must be a whole number" in app.text
     card.form.fields["quantity"].setPlainText("20")
+    assert "must be" not in app.text
     app.press("Approve")
     app.see("Ordered.")
     assert shop.with_name("orders.txt").read_text() == "20 A3;"
+
+
+def test_a_call_behind_an_approval_is_not_said_to_run(launch, monkeypatch, shop):
+    both = calls(("place_order", {"size": "A3", "quantity": 50}), ("count_reams", {"size": "A4"}))
+    script(monkeypatch, both, "Done.")
+    app = launch(shop)
+    app.ask("@place_order for 50 reams of A3, then @count_reams of A4")
+    (card,) = shown(app.chat, CallCard)
+    assert card.summary.text() == "Not run yet"
+    app.press("Approve")
+    app.wait(lambda: card.summary.text().startswith("240"))
 
 
 def test_a_denied_call_never_runs(launch, monkeypatch, shop):
