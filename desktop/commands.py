@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QWidget
 
 from desktop.launcher import HAS_DESKTOP_ENTRIES, install_launcher
 from desktop.menus import Command, Keys, edit_commands
@@ -45,8 +44,12 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         if can_send_away():
             chat.composer.send_away()
 
+    def search_chats() -> None:
+        window.columns.show_side(window.sidebar)
+        window.sidebar.begin_search()
+
     def filter_tools() -> None:
-        window.tool_panel.show()
+        window.columns.show_side(window.tool_panel)
         window.tool_panel.search.setFocus()
 
     file = [
@@ -73,7 +76,7 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         Command("&Find in this chat", in_chat(chat.begin_find), ["Ctrl+F"]),
         Command("Find &next", partial(chat.find_bar.step, 1), [Keys.FindNext]),
         Command("Find pre&vious", partial(chat.find_bar.step, -1), [Keys.FindPrevious]),
-        Command("&Search all chats", window.sidebar.begin_search, ["Ctrl+Shift+F"]),
+        Command("&Search all chats", search_chats, ["Ctrl+Shift+F"]),
     ]
     conversation = [
         Command("&Write a message", window.show_chat, ["Ctrl+L"]),
@@ -99,8 +102,8 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         Command("&Next chat", partial(chats.step, 1), ["Alt+Down", Keys.NextChild]),
     ]
     view: list[Command | None] = [
-        Command("Show or hide the &chats", partial(toggle, window.sidebar), ["Ctrl+B"]),
-        Command("Show or hide the &tools", partial(toggle, window.tool_panel), ["Ctrl+Shift+B"]),
+        Command("Show or hide the &chats", partial(window.columns.toggle, window.sidebar), ["Ctrl+B"]),
+        Command("Show or hide the &tools", partial(window.columns.toggle, window.tool_panel), ["Ctrl+Shift+B"]),
         Command("&Filter tools", filter_tools, ["Ctrl+T"]),
         None,
         Command("&Larger text", partial(_zoom, 1), [Keys.ZoomIn, "Ctrl+="]),
@@ -108,10 +111,6 @@ def window_menus(window: "MainWindow") -> dict[str, list[Command | None]]:
         Command("&Normal text size", partial(_zoom, 0), ["Ctrl+0"]),
     ]
     return {"&File": file, "&Edit": edit, "&Chat": conversation, "&View": view}
-
-
-def toggle(panel: QWidget) -> None:
-    panel.setVisible(panel.isHidden())
 
 
 def _zoom(steps: int) -> None:

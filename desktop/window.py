@@ -13,7 +13,7 @@ from desktop.chat.header import Header
 from desktop.chat.page import ChatPage
 from desktop.chat.titles import Titles
 from desktop.columns import Columns
-from desktop.commands import toggle, window_menus
+from desktop.commands import window_menus
 from desktop.menus import fill_menu_bar
 from desktop.replies import Replies
 from desktop.runs.background import Background
@@ -68,9 +68,9 @@ class MainWindow(QMainWindow):
         self.background = Background(
             workspace, self.replies, self.chat, self.sidebar, self.toast, lambda: self.show_screen("Runs")
         )
-        self._columns = Columns(self.sidebar, middle, self.tool_panel)
-        self.setCentralWidget(self._columns)
-        self._columns.restore_layout()
+        self.columns = Columns(self.sidebar, middle, self.tool_panel)
+        self.setCentralWidget(self.columns)
+        self.columns.restore_layout()
         self._connect()
         self.menuBar().addMenu("&File")  # holds the bar's height until the menus are built
         self.chat.setFocus()
@@ -81,14 +81,14 @@ class MainWindow(QMainWindow):
             self.pages.addWidget(self.screens[name])
         elif name in ("Runs", "Tools") and self.screens[name].isVisible():
             cast("RunsScreen | ToolsScreen", self.screens[name]).show_list()
-        self._columns.lend_right(True)  # the tool panel belongs to the chat
+        self.columns.lend_right(True)  # the tool panel belongs to the chat
         self.pages.setCurrentWidget(self.screens[name])
         self.screens[name].setFocus()
         self.sidebar.mark_open(screen=name)
 
     def show_chat(self) -> None:
         self.pages.setCurrentWidget(self.chat)
-        self._columns.lend_right(False)
+        self.columns.lend_right(False)
         self.sidebar.mark_open(self.chat.chat_id)
         self.chat.setFocus()
 
@@ -149,7 +149,7 @@ class MainWindow(QMainWindow):
         if event.spontaneous() and not self.may_quit():  # the user's click, not a signal
             event.ignore()
             return
-        self._columns.save_layout()
+        self.columns.save_layout()
         self.hide()
         self.chat.keep_edits()
         self.closing.emit()
@@ -223,8 +223,8 @@ class MainWindow(QMainWindow):
         self.chat.reader.tools_offered.connect(self.tool_panel.mark_offered)
         self.replies.began.connect(lambda chat_id: self.sidebar.mark_busy(chat_id, True))
         self.replies.ended.connect(lambda chat_id: self.sidebar.mark_busy(chat_id, False))
-        self.header.sidebar_button.clicked.connect(lambda: toggle(self.sidebar))
-        self.header.tools_button.clicked.connect(lambda: toggle(self.tool_panel))
+        self.header.sidebar_button.clicked.connect(lambda: self.columns.toggle(self.sidebar))
+        self.header.tools_button.clicked.connect(lambda: self.columns.toggle(self.tool_panel))
         self.tool_panel.manage_requested.connect(lambda: self.show_screen("Tools"))
         self.tool_panel.toolkit_requested.connect(self._show_toolkit)
         self.tool_panel.list.tool_requested.connect(self._show_toolkit)

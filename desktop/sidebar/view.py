@@ -47,7 +47,6 @@ class Sidebar(Surface):
             self._search()
 
     def begin_search(self) -> None:
-        self.show()
         self.search.setFocus()
         self.search.selectAll()
 

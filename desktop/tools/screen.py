@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QMenu, QStackedWidget
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QBoxLayout, QMenu, QStackedWidget
 
+from desktop.theme import theme
 from desktop.tools.adding import NewToolkitDialog, add_toolkits, choose_files
 from desktop.tools.chooser import RowKey, ToolChooser
 from desktop.tools.connections import ConnectionsPage
@@ -20,6 +21,9 @@ from desktop.widgets.layouts import discard
 from engine.store.chats import ChatStore
 from toolkits.registry import ToolRegistry
 from toolkits.views import State, ToolkitView
+
+LIST_WIDTH = 340  # at most, beside a page
+NARROWEST_SIDE_BY_SIDE = 630
 
 
 class ToolsScreen(Surface):
@@ -72,6 +76,12 @@ class ToolsScreen(Surface):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The list goes above a page that would be cut off beside it."""
+        fits = self.width() >= theme.scaled(NARROWEST_SIDE_BY_SIDE)
+        self._body.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
+        self._chooser.setMaximumWidth(LIST_WIDTH if fits else self.maximumWidth())
+
     def _lay_out(self) -> None:
         add = Button("Add…", "primary")
         add.setAccessibleName("Add a toolkit")
@@ -86,14 +96,13 @@ class ToolsScreen(Surface):
         )
         log = Button("Connection log", "link", self.show_connections)
         header = row(Label("Tools", "title"), STRETCH, log, add, margins=(4, 0, 14, 0))
-        chooser = group(self.search, self.list)
-        chooser.setMinimumWidth(220)
-        chooser.setMaximumWidth(340)
-        body = row(chooser, self.pages, spacing=24)
-        body.setStretch(0, 2)
-        body.setStretch(1, 3)
+        self._chooser = group(self.search, self.list)
+        self._chooser.setMinimumWidth(220)
+        self._body = row(self._chooser, self.pages, spacing=24)
+        self._body.setStretch(0, 2)
+        self._body.setStretch(1, 3)
         self._views = QStackedWidget()
-        self._views.addWidget(group(header, self.banner, body, spacing=16))
+        self._views.addWidget(group(header, self.banner, self._body, spacing=16))
         self._views.addWidget(self.connections)
         self.setLayout(column(self._views, margins=(28, 28, 18, 8)))
         self.setFocusProxy(self.search)

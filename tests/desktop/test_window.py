@@ -58,12 +58,43 @@ def test_the_layout_is_remembered(launch):
     first = launch()
     first.wait(lambda: first.window.screens)  # the welcome
     first.window.show_chat()
-    first.window.resize(790, 560)
+    first.window.resize(1000, 560)
     first.press("Show or hide the tools")
     first.close()
+    app = launch()
+    app.wait(lambda: app.window.screens)
+    assert app.window.height() == 560
+    app.window.resize(1000, 560)
+    app.window.show_chat()
+    assert app.window.tool_panel.isHidden()
+
+
+def test_a_narrow_window_shows_one_side_at_a_time_and_a_wide_one_both_again(launch):
+    app = launch()
+    window = app.window
+    app.wait(lambda: window.screens)  # the welcome
+    window.show_chat()
+
+    def sides():
+        return window.sidebar.isVisible(), window.tool_panel.isVisible()
+
+    window.resize(720, 600)
+    app.wait(lambda: sides() == (True, False))
+    window.show_screen("Settings")
+    window.show_chat()
+    assert sides() == (True, False)
+    app.press("Show or hide the tools")
+    assert sides() == (False, True)
+    QApplication.processEvents()
+    assert window.width() == 720
+    app.qtbot.keyClick(window, Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier)
+    assert sides() == (True, False)
+    app.close()
     window = launch().window
-    assert window.tool_panel.isHidden()
-    assert window.height() == 560
+    app.wait(lambda: window.screens)
+    window.show_chat()
+    window.resize(1200, 600)
+    app.wait(lambda: sides() == (True, True))
 
 
 def test_an_approval_fits_900_by_600_and_every_button_has_a_name(dressed, launch, monkeypatch, shop):
@@ -214,3 +245,13 @@ def test_an_empty_chat_says_what_its_assistant_is_for(launch):
     app.workspace.assistants.get_or_create("Pirate", model="parrot:1b", description="Talks like one.")
     app.window.header.show_assistant("Pirate")
     assert app.chat.welcome.hint.text() == "Talks like one."
+
+
+@pytest.mark.parametrize(("toolkits", "words"), [((), "It has no tools of its own."), (("Web",), "Its tools: Web")])
+def test_an_empty_chat_says_which_tools_its_assistant_is_limited_to(launch, toolkits, words):
+    app = launch()
+    app.workspace.assistants.get_or_create(
+        "Pirate", model="parrot:1b", description="Talks like one.", toolkits=toolkits
+    )
+    app.window.header.show_assistant("Pirate")
+    assert app.chat.welcome.hint.text() == f"Talks like one.\n{words}"

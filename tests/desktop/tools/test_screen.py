@@ -1,6 +1,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from desktop.columns import MIN_MIDDLE_WIDTH
 from desktop.tools.editor import editor_command
 from desktop.tools.offline import OfflineSwitch
 from desktop.tools.screen import ToolsScreen
@@ -142,3 +143,13 @@ def test_a_toolkit_that_is_set_up_while_off_offers_its_switch_until_it_is_on(qtb
     assert registry.toolkit("builtin:web").on
     wait(qtbot, lambda: form.status.text() == "Saved.")
     assert not buttons(form, "Switch on")
+
+
+def test_a_page_is_never_cut_off_in_a_narrow_window(qtbot, screen):
+    page = open_tool(qtbot, screen, "calculate")
+    screen.setMinimumWidth(MIN_MIDDLE_WIDTH)  # as in the window
+    for width, is_below in [(MIN_MIDDLE_WIDTH, True), (900, False)]:
+        screen.resize(width, 700)
+        wait(qtbot, lambda is_below=is_below: (screen.pages.y() > screen.list.geometry().bottom()) is is_below)
+        wait(qtbot, lambda: page.horizontalScrollBar().maximum() == 0)
+        assert screen.width() == width
