@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
@@ -90,6 +90,12 @@ class FormDialog(QDialog):
         self.setLayout(layout)
         self.submit_button.setDefault(True)
         self.finished.connect(self.deleteLater)
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest and self.height() < self.heightForWidth(self.width()):
+            self.fit()  # Qt makes too little room for an error or a field that grows
+        return handled
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -43,7 +43,7 @@ class ServerDialog(FormDialog):
         self.way.show_value("url" if config.url else "command")
         self.way.edited.connect(self._show_way)
         self._show_way()
-        (self.way if editing else self.name).setFocus()
+        (self.url if config.url else self.command if editing else self.name).setFocus()
 
     def submit(self) -> None:
         configs = parse_servers(self.json.toPlainText()) if self.way.currentData() == "json" else [self._config()]
