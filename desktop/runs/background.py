@@ -54,6 +54,7 @@ class Background(QObject):
         chat.task_given.connect(self._start_task)
         chat.reply_left.connect(self._leave_reply)
         chat.row_decided.connect(self._decide)
+        chat.opened.connect(lambda: self.notifier.withdraw(chat.chat_id))
         replies.ended.connect(self._end_reply)
 
     def build_screen(self) -> RunsScreen:
@@ -61,6 +62,7 @@ class Background(QObject):
 
         self._screen = RunsScreen(self._workspace, self.monitor, self._chat.assistant)
         self._screen.chat_requested.connect(self._open_row)
+        self._screen.run_shown.connect(self.notifier.withdraw)
         return self._screen
 
     def open_screen(self) -> RunsScreen:
@@ -75,7 +77,7 @@ class Background(QObject):
 
     def _tell(self, run: Run, news: str) -> None:
         if not (self._screen and self._screen.isActiveWindow() and self._screen.shows(run)):
-            self.notifier.tell(news, run.title, partial(self._open, run.id))
+            self.notifier.tell(news, run.title, run.id, partial(self._open, run.id))
 
     def _tell_resumed(self, count: int) -> None:
         text = "An interrupted run has resumed." if count == 1 else f"{count} interrupted runs have resumed."
@@ -108,7 +110,7 @@ class Background(QObject):
         is_in_view = self._chat.isVisible() and self._chat.isActiveWindow() and self._chat.chat_id == chat_id
         if chat_id in self._left_chats and turn.state in _REPLY_NEWS and not is_in_view:
             subject = " ".join(turn.message[:80].split())
-            self.notifier.tell(_REPLY_NEWS[turn.state], subject, partial(self._chat.open_chat, chat_id))
+            self.notifier.tell(_REPLY_NEWS[turn.state], subject, chat_id, partial(self._chat.open_chat, chat_id))
         if turn.state is not TurnState.WAITING:
             self._left_chats.discard(chat_id)
 

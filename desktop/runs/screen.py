@@ -24,6 +24,7 @@ RAN_BEFORE = "This job has run on this input before. Rows that were done then ke
 
 class RunsScreen(Surface):
     chat_requested = Signal(str, str)  # the chat's id, and which row it is
+    run_shown = Signal(str)  # its id
 
     def __init__(self, workspace: Workspace, monitor: Monitor, assistant: Callable[[], str]) -> None:
         """`assistant` names the one that is chosen above the chat."""
@@ -73,6 +74,9 @@ class RunsScreen(Surface):
         self._inbox_run = run_id
         self.inbox.show_run(run_id)
         self._show(self.inbox)
+        for run in self._monitor.runs.values():
+            if run.waiting and run_id in (None, run.id):
+                self.run_shown.emit(run.id)
 
     def show_run(self, run: Run) -> None:
         if not (self.page and self.page.run.id == run.id):
@@ -83,6 +87,7 @@ class RunsScreen(Surface):
             self.page.setup_requested.connect(self._show_setup)
             self.page.chat_requested.connect(self.chat_requested)
         self._show(self.page)
+        self.run_shown.emit(run.id)
 
     def show_result(self, run: Run) -> None:
         """That of a single task is its chat."""

@@ -33,6 +33,24 @@ def test_a_task_that_needs_approval_leads_to_the_inbox(user, shop, monkeypatch):
     me.wait(lambda: len(me.cards) == 1)
 
 
+def test_a_notice_goes_when_the_user_gets_there_by_another_way(user, shop, monkeypatch):
+    Clerk(monkeypatch)
+    me = user(shop)
+    send_away(me, "Order 50 reams of A3 with @place_order")
+    me.see("needs your decision")
+    me.key(Qt.Key.Key_I)
+    assert me.window.toast.isHidden()
+    me.window.show_chat()
+    me.app.ask("What is A4?")
+    chat_id = me.app.chat.chat_id
+    send_away(me, "And A5?")
+    me.see("A background task is done.")
+    me.app.chat.new_chat()
+    assert me.window.toast.isVisible()
+    me.app.chat.open_chat(chat_id)
+    assert me.window.toast.isHidden()
+
+
 def test_a_task_that_cannot_start_returns_to_the_message_box(user, monkeypatch):
     Clerk(monkeypatch)
     me = user()
