@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextCursor, QTextOption
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
 
 from desktop.widgets import STRETCH, Button, CopyButton, Label, column, row, run_task
+from desktop.widgets.text_box import wrapping_for
 
 
 class SentDialog(QDialog):
@@ -23,7 +24,6 @@ class SentDialog(QDialog):
         self.steps.currentIndexChanged.connect(self._show_step)
         self.text.setAccessibleName("Prompt")
         self.text.setProperty("role", "code")
-        self.text.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
         copy = CopyButton(lambda: self._prompts[self.steps.currentIndex()] if self._prompts else "")
         foot = row(self._note, copy, Button("Close", on_click=self.reject))
         foot.setStretch(0, 1)
@@ -39,6 +39,8 @@ class SentDialog(QDialog):
         self.steps.setVisible(len(prompts) > 1)
 
     def _show_step(self, index: int) -> None:
+        self.text.clear()  # or the last step's text would be laid out in this one's mode
+        self.text.setWordWrapMode(wrapping_for(self._prompts[index]))
         self.text.setPlainText(self._prompts[index])
         self.text.moveCursor(QTextCursor.MoveOperation.End)  # where a step differs from the one before
         self._note.setText(f"{len(self._prompts[index]):,} characters")

@@ -17,14 +17,15 @@ def cut_for_display(text: str) -> str:
     return f"{text[:MAX_SHOWN_CHARACTERS]}\n… and {hidden:,} more characters, not shown" if hidden > 0 else text
 
 
-def _choose_wrapping(box: QTextEdit, added: int) -> None:
+def wrapping_for(text: str) -> QTextOption.WrapMode:
     """Qt's search for word boundaries takes minutes on a megabyte without spaces, so such text wraps anywhere."""
+    longest, modes = max(map(len, text.split()), default=0), QTextOption.WrapMode
+    return modes.WrapAnywhere if longest > LONGEST_WRAPPED_WORD else modes.WrapAtWordBoundaryOrAnywhere
+
+
+def _choose_wrapping(box: QTextEdit, added: int) -> None:
     if added > LONGEST_WRAPPED_WORD or box.document().isEmpty():
-        longest = max(map(len, box.toPlainText().split()), default=0)
-        modes = QTextOption.WrapMode
-        box.setWordWrapMode(
-            modes.WrapAnywhere if longest > LONGEST_WRAPPED_WORD else modes.WrapAtWordBoundaryOrAnywhere
-        )
+        box.setWordWrapMode(wrapping_for(box.toPlainText()))
 
 
 def _fit_to_text(box: QTextEdit, max_lines: int | None = None) -> None:
