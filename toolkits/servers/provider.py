@@ -146,6 +146,8 @@ class ServerProvider(Provider):
             error = error.exceptions[0]
         if isinstance(error, TimeoutError):
             return "it did not answer in time"
+        if isinstance(error, FileNotFoundError) and not self.remote:
+            return "that program or its folder was not found"
         return self._hidden(connection.refusal or str(error) or type(error).__name__).rstrip(".")
 
     def _hidden(self, text: str) -> str:

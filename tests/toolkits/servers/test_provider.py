@@ -177,7 +177,7 @@ def test_a_wrong_command_is_shown_with_its_stderr(registry):
     assert "No module named no_such_server" in error.details
     key = registry.add_server(ServerConfig("typo", "no-such-command --flag"))
     assert "calculate" in registry.enabled()
-    assert "no-such-command --flag" in registry.toolkit(key).error.message
+    assert "no-such-command --flag: that program or its folder was not found" in registry.toolkit(key).error.message
 
 
 def test_an_address_that_does_not_answer_is_named(registry, closed_address):
