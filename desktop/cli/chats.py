@@ -67,7 +67,8 @@ def export_chats(
     out: Annotated[Path | None, typer.Option(help="Write to this file instead of printing.")] = None,
 ) -> None:
     """Export chats as Markdown, or as JSON with every branch."""
-    from engine.store.transfer import export_json, export_markdown, write_export
+    from engine.paths import write_export
+    from engine.store.transfer import export_json, export_markdown
 
     if bool(ids) == everything:
         raise ChainringError("Give either the id of a chat, from `chainring chats list`, or --all.")

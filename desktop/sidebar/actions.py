@@ -109,7 +109,8 @@ class ChatActions(QObject):
             self._run(lambda: import_json(self._store, Path(name)), done)
 
     def _export(self, chat_ids: Callable[[], list[str]], name: str, kinds: list[str]) -> None:
-        from engine.store.transfer import export_json, export_markdown, write_export
+        from engine.paths import write_export
+        from engine.store.transfer import export_json, export_markdown
 
         dialog = QFileDialog(self._toast.window(), "Export", acceptMode=QFileDialog.AcceptMode.AcceptSave)
         dialog.setNameFilters(kinds)

@@ -10,7 +10,6 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from engine.errors import ChainringError
-from engine.paths import write_export as write_export
 from engine.store.chats import Chat, ChatStore
 from engine.store.records import index_title, nested_calls, write_turn
 from engine.turn import CallState, Turn, new_id
