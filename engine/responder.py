@@ -9,10 +9,10 @@ from engine.calling.grammar import MAX_CALLS
 from engine.calling.grounding import Evidence
 from engine.calling.guided import GuidedStyle
 from engine.calling.native import NativeStyle
-from engine.calling.offer import begin_step, pick_tools, prepare_picking, was_only_conversation
+from engine.calling.offer import WARY, begin_step, has_recent_file, pick_tools, prepare_picking, was_only_conversation
 from engine.calling.reply import is_looping
 from engine.calling.style import Response, Sampling, Style, in_context
-from engine.calling.thresholds import EVEN_ODDS, load_thresholds
+from engine.calling.thresholds import EVEN_ODDS, Thresholds, load_thresholds
 from engine.calling.vetting import vet
 from engine.calling.writer import Writer
 from engine.errors import ChainringError
@@ -86,24 +86,33 @@ class Responder:
     def _begin(self) -> Generator[Event, None, tuple[ChatToolKit, Style]]:
         """Add a step for the first thing on the agenda that the model would take up."""
         turns, turn, writer, enabled = self._turns, self._turn, self._writer, self._enabled
-        for due in list(next_steps(turns, enabled, self._evidence)) if turn.steps else [Next("")]:
-            offered = self._offer(due, enabled)
+        for due, offered in self._options():
             step = begin_step(turns, offered, enabled)
             # Told to answer, a model that could have gone on by itself would stop short.
             if due.note and (due.call_odds or not (writer.info.native or writer.info.family.knows_results)):
                 step.notes.append(due.note)
-            step.opening, step.awaits = due.opening, due.awaits
+            step.opening, step.awaits, step.about_file = due.opening, due.awaits, due.about_file
             turn.steps.append(step)
             style = style_for(
                 writer, self._settings, self._instructions, due.call_odds or self._thresholds.further_call
             )
             yield from ContextKeeper(turns, writer, style).fit()
-            if due.tool is None or style.would_call(turns):
+            if not (due.tool or due.about_file) or style.would_call(turns):
                 break
             turn.steps.pop()
         return offered, style
 
-    def _offer(self, due: Next, enabled: ChatToolKit) -> ChatToolKit:
+    def _options(self) -> list[tuple[Next, ChatToolKit]]:
+        agenda = next_steps(self._turns, self._enabled, self._evidence) if self._turn.steps else [Next("")]
+        options = [(due, self._offer(due, self._thresholds)) for due in agenda]
+        if not self._turn.steps and has_recent_file(self._turns):
+            # Shown tools, a small model calls one for any question about a file, or says that the file cannot tell.
+            ((due, usual),) = options
+            if len(fewer := self._offer(due, WARY)) < len(usual):
+                return [(Next("", about_file=True), usual), (due, fewer)]
+        return options
+
+    def _offer(self, due: Next, thresholds: Thresholds) -> ChatToolKit:
         if due.must_answer:
             return ChatToolKit()
         # A native template puts the tools at the top, where any change spoils the whole cache.
@@ -112,8 +121,8 @@ class Responder:
         if self._turn.steps:
             names += [*self._tools.pinned(), *([due.tool.name] if due.tool else [])]
         else:
-            names += pick_tools(self._turns, enabled, self._tools.pinned(), self._instructions, self._thresholds)
-        return enabled.select(name for name in names if name in enabled)
+            names += pick_tools(self._turns, self._enabled, self._tools.pinned(), self._instructions, thresholds)
+        return self._enabled.select(name for name in names if name in self._enabled)
 
     def _respond(self, style: Style, offered: ChatToolKit) -> Generator[Event, None, list[Call]]:
         writer, step = self._writer, self._turn.steps[-1]

@@ -119,6 +119,7 @@ class Step:
     opening: str = ""  # words with which Chainring began the reply
     awaits: dict[str, list[str]] = field(default_factory=dict)  # the reply asks for these parameters of a held tool
     resumes: bool = False  # the message is taken for the answer to such a question
+    about_file: bool = False  # the model was told to try an attached file before the tools
     thinking: str = ""
     text: str = ""
     calls: list[Call] = field(default_factory=list)

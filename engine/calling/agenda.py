@@ -31,6 +31,7 @@ class Next:
     tool: ChatTool | None = None  # the one that the note suggests
     call_odds: float | None = EVEN_ODDS  # what a call needs to be taken; None leaves it to the model's threshold
     must_answer: bool = False
+    about_file: bool = False  # the model is told to try an attached file before the tools
     opening: str = ""  # begins the reply, should the model not follow the note
     awaits: dict[str, list[str]] = field(default_factory=dict)  # what the note has the model ask for, by tool
 

@@ -27,7 +27,9 @@ MOST_TOOLS = 8
 SHORT_FOLLOW_UP = 8  # words
 SAYS_NOTHING_ALONE = 5.2  # a `need`; the best tool for such a follow-up by itself is a chance match
 FILE_NEED, RECENT_FILES = 1.2, 3  # taken off for so many turns, as a question is then likely to be about the file
+POINTED_FILE_NEED, POINTED_FIT = 0.7, 5.5  # in its place, if a tool fits so well or the message has a number to work on
 FOLLOW_UP_NEED = 0.8  # added for "and tomorrow?", which says little by itself
+WARY = Thresholds(least_need=SAYS_NOTHING_ALONE)  # no gate: it tells when the model is asked to try the file first
 
 _fetch_failed: set[Path] = set()  # user folders; trying again at every message would stall each one
 
@@ -82,6 +84,10 @@ def awaited(turns: Sequence[Turn]) -> dict[str, list[str]]:
     return turns[-2].steps[-1].awaits if was_asked else {}
 
 
+def has_recent_file(turns: Sequence[Turn]) -> bool:
+    return any(turn.attachments for turn in turns[-RECENT_FILES:])
+
+
 def _answers_question(turns: Sequence[Turn], enabled: ChatToolKit) -> bool:
     """Unless another tool fits the message clearly better than those which the question was about."""
     is_open = any(name in enabled for name in awaited(turns))
@@ -89,14 +95,16 @@ def _answers_question(turns: Sequence[Turn], enabled: ChatToolKit) -> bool:
 
 
 def _is_conversation(turns: Sequence[Turn], enabled: ChatToolKit, thresholds: Thresholds) -> bool:
-    if thresholds.least_need is None or (need := enabled.need(turns[-1].message)) is None:
+    message = turns[-1].message
+    if thresholds.least_need is None or (need := enabled.need(message)) is None:
         return False
     previous = turns[-2].calls if len(turns) > 1 else []
-    if previous and length(turns[-1].message) <= SHORT_FOLLOW_UP:
+    if previous and length(message) <= SHORT_FOLLOW_UP:
         need += FOLLOW_UP_NEED
-    if any(turn.attachments for turn in turns[-RECENT_FILES:]):
-        need -= FILE_NEED
-    return need < thresholds.least_need and not spells_out(turns[-1].message, *(tool.name for tool in enabled))
+    if has_recent_file(turns):
+        is_pointed = re.search(r"\d", message) or enabled.best_fit(message) > POINTED_FIT
+        need -= POINTED_FILE_NEED if is_pointed else FILE_NEED
+    return need < thresholds.least_need and not spells_out(message, *(tool.name for tool in enabled))
 
 
 def was_only_conversation(turn: Turn, enabled: ChatToolKit) -> bool:
@@ -104,9 +112,10 @@ def was_only_conversation(turn: Turn, enabled: ChatToolKit) -> bool:
     step = turn.steps[-1]
     if len(turn.steps) > 1 or step.text or not step.calls or not all(call.held for call in step.calls):
         return False
+    need = enabled.need(turn.message)
     if turn.attachments and step.calls[0].effect is not Effect.CHANGES:
-        return True
-    if (need := enabled.need(turn.message)) is not None:
+        return need is None or need - FILE_NEED < SAYS_NOTHING_ALONE
+    if need is not None:
         return need < SAYS_NOTHING_ALONE and not spells_out(turn.message, step.calls[0].name)
     about = " ".join(f"{tool.name} {tool.description}" for tool in enabled.select([step.calls[0].name]))
     return not step.calls[0].arguments and telling_words(turn.message).isdisjoint(telling_words(about))

@@ -56,19 +56,23 @@ class GuidedPrompt:
                 shown |= step.signatures
                 said = [say("recap", recap=turn.recap)] if turn.recap and index == 0 else []
                 tools = [say("tools", signatures="\n".join(new))] if new else []
-                said += [*step.notes, *tools, turn.request] if index == 0 else [*tools, *step.notes]
+                said += [*step.notes, *_request(turn, step, tools)] if index == 0 else [*tools, *step.notes]
                 if said:
                     yield Message("user", self._safe("\n\n".join(said)))
-                if tools and has_spoken and not has_called:
-                    yield from self._reminder()
+                if step.about_file:
+                    yield Message("user", say("file_first"))
+                elif tools and has_spoken and not has_called:
+                    yield from self._reminder(say("call_reminder", opening=self.info.family.call_start))
+                elif index == 0 and turn.attachments and turn.tools_enabled and not step.offered:
+                    yield from self._reminder(say("file_only"))
                 yield from self._response(step)
                 has_spoken |= bool(step.text)
                 has_called |= any(not call.held for call in step.calls)
 
-    def _reminder(self) -> Iterator[Message]:
-        """In a chat that began with "hello", a small model goes on in words, and makes up what a tool would say."""
+    def _reminder(self, text: str) -> Iterator[Message]:
+        """A small model that began with "hello" makes up what a tool would say. Told of tools, it ignores a file."""
         if not self.info.family.knows_results:
-            yield Message("user", say("call_reminder", opening=self.info.family.call_start))
+            yield Message("user", text)
 
     def _response(self, step: Step) -> Iterator[Message]:
         family = self.info.family
@@ -87,6 +91,13 @@ class GuidedPrompt:
 
     def _safe(self, text: str) -> str:
         return neutralise(text, self.info)
+
+
+def _request(turn: Turn, step: Step, tools: list[str]) -> list[str]:
+    """Tools that may be taken back stand after the files, which then need not be read again."""
+    if step.about_file:
+        return [*(file.as_shown for file in turn.attachments), *tools, turn.message]
+    return [*tools, turn.request]
 
 
 def _shown_steps(turn: Turn, following: Turn | None) -> Iterator[tuple[int, Step]]:

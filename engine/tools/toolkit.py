@@ -82,6 +82,10 @@ class ChatToolKit:
         """A score for how much the message calls for one of these tools. None without the embedder."""
         return self._searched.index().need(message) if self._searched.tools else None
 
+    def best_fit(self, message: str) -> float:
+        """How far the best tool for any part of the message stands above an unrelated one, in log-odds."""
+        return self._searched.index().best_fit(message) if self._searched.tools else 0.0
+
     def open_parts(self, message: str, used: Sequence[str], loosely: bool = False) -> list[tuple[str, ChatTool]]:
         """The parts of a message that ask for a tool other than those named, each with its tool."""
         if all(name in used for name in self._searched.tools):

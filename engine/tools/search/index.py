@@ -111,8 +111,7 @@ class ToolIndex:
         self.prepare(StopToken())
         scores = self._scores(message)
         is_used = np.array([tool.name in used for tool in self.tools])
-        stranger = STRANGER if self._vectors is not None else 0.0
-        usual = np.median(scores, axis=1) if len(self.tools) >= CROWD else np.full(len(scores), stranger)
+        usual = self._usual(scores)
         least_lead, least_fit = (SOME_LEAD, SOME_FIT) if loosely else (CLEAR_LEAD, CLEAR_FIT)
         best = scores.max(axis=1)
         lead = best - np.max(scores[:, is_used], axis=1, initial=-np.inf)
@@ -122,6 +121,16 @@ class ToolIndex:
         ]
         found = {self.tools[scores[row].argmax()]: parts(message)[row] for row in reversed(clear)}
         return [(found[tool], tool) for tool in dict.fromkeys(self.tools[scores[row].argmax()] for row in clear)]
+
+    def best_fit(self, message: str) -> float:
+        self.prepare(StopToken())
+        scores = self._scores(message)
+        return float((scores.max(axis=1) - self._usual(scores)).max())
+
+    def _usual(self, scores: Scores) -> Scores:
+        """The score of an unrelated tool, for each part."""
+        stranger = STRANGER if self._vectors is not None else 0.0
+        return np.median(scores, axis=1) if len(self.tools) >= CROWD else np.full(len(scores), stranger)
 
     def _scores(self, message: str) -> Scores:
         """A row for each part of the message, a column for each tool."""

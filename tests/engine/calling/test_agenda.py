@@ -7,7 +7,7 @@ import pytest
 from engine.calling.thresholds import Thresholds, save_thresholds
 from engine.tools.tool import ChatTool
 from engine.tools.toolkit import ChatToolKit
-from engine.turn import TurnState
+from engine.turn import Attachment, TurnState
 from tests.engine.calling.eager import EagerBackend
 from tests.engine.rig import Rig
 
@@ -311,3 +311,24 @@ def test_a_change_that_only_the_grammar_chose_does_not_run():
     rig = rig_with(*script, tools=(ChatTool(water_bed, effect="changes"),), unsure={"water_bed": 0.001})
     turn = rig.ask("Take 5 litres out of the rose bed")
     assert (ran(turn), turn.answer) == ([], "It said.")
+
+
+def asked_about_a_lease(message, call_odds):
+    rig = rig_with([("sunset", {"town": "Bergen"})], call_odds=call_odds)
+    rig.conversation.ask(message, [Attachment("lease.txt", "The flat is in Bergen. Notice is two months.")])
+    rig.run()
+    return rig
+
+
+def test_a_question_about_a_file_is_answered_with_no_tools_in_view(embedder):
+    rig = asked_about_a_lease("How long is the notice period?", call_odds=0.4)
+    assert (rig.turn.calls, rig.turn.offered) == ([], [])
+    probe, *_, answer = (request.messages[-1].content for request in rig.backend.requests)
+    assert probe.index("</file>") < probe.index("<tools>") < probe.index("Call a tool only if")
+    assert "</file>\n\nHow long is the notice period?" in answer
+
+
+@pytest.mark.parametrize(("message", "is_doubted"), [("Is it dark there?", True), ("Use @sunset for the flat", False)])
+def test_a_file_keeps_no_tool_from_a_model_that_insists_or_a_user_who_names_it(embedder, message, is_doubted):
+    first = asked_about_a_lease(message, call_odds=0.7).turn.steps[0]
+    assert ([call.name for call in first.calls], first.about_file) == (["sunset"], is_doubted)

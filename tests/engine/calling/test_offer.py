@@ -6,6 +6,7 @@ from engine.check.domain import Sandbox
 from engine.check.domains import DOMAINS
 from engine.tools.toolkit import ChatToolKit
 from engine.turn import Attachment, Call, CallState, Step, Turn
+from toolkits.builtin import calculator
 
 CHECKED = Thresholds(least_need=5.2)
 
@@ -57,3 +58,8 @@ def test_a_follow_up_keeps_the_tool_of_the_turn_before(toolkit, embedder):
 
 def test_a_question_with_a_file_is_taken_to_be_about_the_file(toolkit, embedder):
     assert picked(toolkit, Turn("How long is the notice period?", attachments=[Attachment("a.txt", "…")])) == []
+
+
+def test_a_file_does_not_keep_the_calculator_from_a_sum(embedder):
+    turn = Turn("What is 19% of the total?", attachments=[Attachment("invoice.txt", "…")])
+    assert "calculate" in picked(ChatToolKit([calculator.calculate, calculator.add_to_date]), turn)
