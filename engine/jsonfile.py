@@ -24,13 +24,20 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def editing_json(path: Path) -> Iterator[dict[str, Any]]:
-    """Lend the file's object for changes, which replace the file whole or not at all."""
+def locked(path: Path) -> Iterator[None]:
+    """No other process that asks for the lock changes the file during the block."""
     from filelock import FileLock
 
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{path}.lock", timeout=5):
+        yield
+
+
+@contextmanager
+def editing_json(path: Path) -> Iterator[dict[str, Any]]:
+    """Lend the file's object for changes, which replace the file whole or not at all."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock", timeout=5):
+        with locked(path):
             content = read_json(path)
             yield content
             write_whole(path, json.dumps(content, indent=2).encode())

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from engine.errors import ChainringError
-from engine.jsonfile import read_json
+from engine.jsonfile import locked, read_json
 from engine.paths import home, replacing, write_whole
 from engine.turn import new_id
 
@@ -68,12 +68,8 @@ def undo_last() -> str:
 @contextmanager
 def _changes() -> Iterator[list[Change]]:
     """No other process adds to them during the block."""
-    from filelock import FileLock
-
-    with _explaining_failures(_record()):
-        _folder().mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{_record()}.lock", timeout=5):
-            yield read_json(_record()).get("changes", [])
+    with _explaining_failures(_record()), locked(_record()):
+        yield read_json(_record()).get("changes", [])
 
 
 @contextmanager
